@@ -1,0 +1,65 @@
+"""lief, imported on first use and kept off the terminal."""
+
+import threading
+from functools import cache
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+from bifconv.errors import DamagedError
+
+if TYPE_CHECKING:
+    import lief
+
+# lief has one log level for the process. The lock keeps threads from restoring each other's.
+_LOG_LEVEL = threading.Lock()
+_WANTED = {
+    "ELF": {"parse_symtab_symbols"},
+    "PE": {"parse_exports"},
+    "MachO": set(),
+}
+
+
+@cache
+def library() -> ModuleType:
+    """The lief module. Importing it takes longer than converting a thousand files."""
+    import lief
+
+    return lief
+
+
+@cache
+def _parser(kind: str) -> tuple[Any, Any]:
+    module = getattr(library(), kind)
+    config = module.ParserConfig()
+    for option in dir(config):
+        if option.startswith("parse_"):
+            setattr(config, option, option in _WANTED[kind])
+    return module.parse, config
+
+
+def _parse(kind: str, data: bytes) -> Any:
+    parse, config = _parser(kind)
+    logging = library().logging
+    with _LOG_LEVEL, logging.level_scope(logging.LEVEL.OFF):
+        parsed = parse(data, config)
+    if parsed is None:
+        raise DamagedError(f"lief cannot read it as {kind}")
+    return parsed
+
+
+def parse_elf(data: bytes) -> "lief.ELF.Binary":
+    """Sections and symbols."""
+    parsed: lief.ELF.Binary = _parse("ELF", data)
+    return parsed
+
+
+def parse_pe(data: bytes) -> "lief.PE.Binary":
+    """Sections and exports."""
+    parsed: lief.PE.Binary = _parse("PE", data)
+    return parsed
+
+
+def parse_mach_o(data: bytes) -> "lief.MachO.FatBinary":
+    """Load commands."""
+    parsed: lief.MachO.FatBinary = _parse("MachO", data)
+    return parsed

@@ -1,0 +1,30 @@
+"""Arithmetic on half-open ranges of bytes."""
+
+from collections.abc import Iterable
+
+from bifconv.elf.model import Elf
+
+Span = tuple[int, int]
+
+
+def subtract(spans: Iterable[Span], covers: Iterable[Span]) -> list[Span]:
+    """The parts of `spans` that lie in none of `covers`, in order and without overlap."""
+    pending = sorted(covers, reverse=True)
+    left, cursor = [], 0
+    for start, end in sorted(spans):
+        cursor = max(cursor, start)
+        while pending and pending[-1][0] < end:
+            low, high = pending.pop()
+            if low > cursor:
+                left.append((cursor, low))
+            cursor = max(cursor, high)
+        if cursor < end:
+            left.append((cursor, end))
+            cursor = end
+    return left
+
+
+def uncovered(elf: Elf, index: int) -> list[Span]:
+    """The bytes of a section that no symbol covers."""
+    covers = [(s.value, s.value + s.size) for s in elf.symbols if s.section == index and s.size]
+    return subtract([(0, len(elf.sections[index].data))], covers)

@@ -1,0 +1,75 @@
+"""Picture to bytes, laid out as AMD's drivers do unless a piece's `Place` says otherwise."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from bifconv import limits
+from bifconv.elf.model import Elf, Section
+from bifconv.elf.placement import lay_out, place_segment
+from bifconv.structs.elf import ELF_HEADER, PROGRAM_HEADER, SECTION_HEADER, SYMBOL_ENTRY
+from bifconv.text import encode
+
+
+def write(elf: Elf, most: int = limits.FILE_BYTES) -> bytes:
+    """The file that `elf` pictures, unless it would have more than `most` bytes."""
+    header, sections, symbols, segments, _, _, tail = elf
+    bits = header.bits
+    bodies = [b"", *[section.data for section in sections], b""]
+    symbol_table = elf.symbol_table()
+
+    names = {header.e_shstrndx: [section.name for section in sections]}
+    if symbol_table is not None:
+        strings = sections[symbol_table].link
+        names[strings] = names.get(strings, []) + [symbol.name for symbol in symbols]
+    name_offsets = {}
+    for index, wanted in names.items():
+        bodies[index + 1], name_offsets[index] = string_table(wanted, sections[index])
+    if symbol_table is not None:
+        starts = name_offsets[strings][len(names[strings]) - len(symbols) :]
+        bodies[symbol_table + 1] = SYMBOL_ENTRY[bits].build_table([
+            (start, value, size, info, other, section)
+            for start, (_, value, size, info, other, section) in zip(starts, symbols, strict=True)
+        ])  # fmt: skip
+
+    sizes = list(map(len, bodies))
+    sizes[0] = len(segments) * PROGRAM_HEADER[bits].size
+    sizes[-1] = len(sections) * SECTION_HEADER[bits].size
+    offsets, order = lay_out(elf, sizes, most)
+    bodies[-1] = SECTION_HEADER[bits].build_table([
+        (name, kind, flags, address, offset, size or unstored, link, info, align, step)
+        for name, offset, size, (_, _, kind, flags, address, link, info, align, step, unstored, _, _)
+        in zip(name_offsets[header.e_shstrndx], offsets[1:], sizes[1:], sections, strict=False)
+    ])  # fmt: skip
+    if segments:
+        placed = [place_segment(segment, offsets, sizes) for segment in segments]
+        bodies[0] = PROGRAM_HEADER[bits].build_table(placed)
+        header = header._replace(e_phoff=offsets[0], e_phentsize=PROGRAM_HEADER[bits].size)
+    header = header._replace(e_shoff=offsets[-1], e_shnum=len(sections), e_phnum=len(segments))
+
+    chunks = [ELF_HEADER[bits].build(header)]
+    for gap, number in order:
+        chunks += gap, bodies[number]
+    chunks.append(tail)
+    return b"".join(chunks)
+
+
+def string_table(names: list[str], old: Section) -> tuple[bytes, Sequence[int]]:
+    """A table of `names` and their offsets: `old` if it still serves, else a driver's.
+
+    A driver stores each name once per use, in order. Strings in `old` that nothing pointed at
+    are somebody's bytes too, and go last.
+    """
+    data, old_offsets = old.data, old.name_offsets
+    wanted = encode("\0".join(names)).split(b"\0") if names else []
+    if len(wanted) == len(old_offsets) and all(
+        map(data.startswith, [name + b"\0" for name in wanted], old_offsets)
+    ):
+        return data, old_offsets
+    offsets, cursor = [], 1
+    for name in wanted:
+        offsets.append(cursor if name else 0)
+        cursor += len(name) + 1 if name else 0
+    stored, used = data.split(b"\0"), set(old_offsets)
+    starts = accumulate([len(string) + 1 for string in stored], initial=0)
+    unused = [string for string, start in zip(stored, starts, strict=False) if start not in used]
+    return b"\0".join([b"", *filter(None, wanted + unused), b""]), offsets
