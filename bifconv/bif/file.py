@@ -1,0 +1,250 @@
+"""A BIF: its version, its device, and its parts."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from bifconv import chips, text
+from bifconv.bif import machines
+from bifconv.bif.kernels import decoder
+from bifconv.bif.layouts import LAYOUTS, Row, is_3x
+from bifconv.bif.symbols import CLASSIFIERS, SymbolName
+from bifconv.chips import Chip
+from bifconv.elf.model import Elf, Section, Symbol
+from bifconv.elf.reader import read
+from bifconv.elf.spans import uncovered
+from bifconv.errors import BifError, WrongFormatError
+from bifconv.hsa.code_object import CodeObject
+from bifconv.model import Binary, Details, Kernel
+from bifconv.payloads import cal_image
+from bifconv.payloads.cpu_image import CpuImage
+from bifconv.structs.elf import ET_NONE
+
+Key = tuple[str, str]
+"""A part and its owner."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Bif(Binary):
+    """A BIF of any version and family."""
+
+    format = "bif"
+    noun = "a BIF"
+
+    version: str
+    bits: int
+    elf: Elf
+    meanings: tuple[SymbolName | None, ...]
+    """What each of `elf.symbols` is, if it is anything that a BIF version names."""
+
+    @classmethod
+    def parse(cls, data: bytes, path: str | None = None) -> "Bif":
+        elf = read(data)
+        header = elf.header
+        if header.e_machine not in machines.FAMILIES:
+            raise WrongFormatError(f"no BIF has e_machine {header.e_machine}")
+        family, major = machines.FAMILIES[header.e_machine]
+        meanings = tuple(map(CLASSIFIERS[family], [symbol[0] for symbol in elf.symbols]))
+        if major == 2:
+            version = "2.0" if header.e_type == ET_NONE else "2.1"
+        elif family == "hsail" and elf.contents(".text") and not _has_images(meanings):
+            version = "3.1"
+        else:
+            version = "3.0"
+        return cls(data, path, version, family, header.bits, elf, meanings)
+
+    @property
+    def versions(self) -> tuple[str, ...]:
+        if self.version == "3.0" and not (self.family == "hsail" and _has_images(self.meanings)):
+            return "3.0", "3.1"
+        return (self.version,)
+
+    @property
+    def layout(self) -> dict[str, Row]:
+        """Where this version keeps each part."""
+        return LAYOUTS[self.version, self.family]
+
+    @cached_property
+    def holders(self) -> dict[Key, list[int]]:
+        """The symbols that hold each part. One under this version's own name comes first."""
+        holders: dict[Key, list[int]] = {}
+        for number, meaning in enumerate(self.meanings):
+            if meaning is None:
+                continue
+            key = meaning[:2]
+            if key not in holders:
+                holders[key] = [number]
+            elif self.is_native(holders[key][0]) or not self.is_native(number):
+                holders[key].append(number)
+            else:
+                holders[key].insert(0, number)
+        return holders
+
+    def is_native(self, number: int) -> bool:
+        """Whether a symbol has this version's name for its part, and not another version's."""
+        meaning = self.meanings[number]
+        row = self.layout.get(meaning.part) if meaning else None
+        if row is None or row.prefix is None:
+            return False
+        name = self.elf.symbols[number].name
+        return name.startswith(row.prefix) and name.endswith(row.suffix)
+
+    def part(self, part: str, owner: str | int = "") -> bytes | None:
+        """The bytes of a part, such as `source` or a kernel's `image`; None if there is none."""
+        if numbers := self.holders.get((part, str(owner))):
+            return self.elf.payload(self.elf.symbols[numbers[0]])
+        row = self.layout.get(part)
+        return self.elf.contents(row.section) if row and row.prefix is None and not owner else None
+
+    def parts(self) -> Iterator[tuple[str, str, bytes]]:
+        """Every part that is present, with its owner and its bytes."""
+        whole = [(row.part, "") for row in self.layout.values() if row.prefix is None]
+        for part, owner in dict.fromkeys([*self.holders, *whole]):
+            if (payload := self.part(part, owner)) is not None:
+                yield part, owner, payload
+
+    @property
+    def symbols(self) -> tuple[Symbol, ...]:
+        """Every ELF symbol, in the table's order."""
+        return self.elf.symbols
+
+    @property
+    def sections(self) -> tuple[Section, ...]:
+        return self.elf.sections
+
+    @cached_property
+    def gpu(self) -> Chip | None:
+        """The chip table's row for this file."""
+        header = self.elf.header
+        if machines.has_unstable_id(header) and (inner := self._inner_chip()):
+            return inner
+        return machines.stated_chip(header)
+
+    def _inner_chip(self) -> Chip | None:
+        for part, owner in self.holders:
+            if part == "image":
+                try:
+                    _, entries = cal_image.directory(self.part(part, owner) or b"")
+                except BifError:
+                    continue  # The kernel's own problem; another image may tell.
+                return chips.BY_INNER.get(entries[-1].machine)
+        return None
+
+    @property
+    def chip(self) -> str | None:
+        return self.gpu.name if self.gpu else None
+
+    @property
+    def chip_id(self) -> int | None:
+        """e_flags of a 3.x file. HSAIL ids above 9 mean different chips in different drivers."""
+        return self.elf.header.e_flags if is_3x(self.version) else None
+
+    @property
+    def cpu_mask(self) -> int | None:
+        """The x86 features that a CPU file needs."""
+        return machines.cpu_mask(self.elf.header) if self.family == "cpu" else None
+
+    @property
+    def target(self) -> str | None:
+        if (mask := self.cpu_mask) is not None:
+            return "+".join(("x86", *chips.feature_names(mask)))
+        if self.code_object and self.code_object.target:
+            return self.code_object.target
+        return self.gpu.architecture if self.gpu else None
+
+    @property
+    def stamp(self) -> str | None:
+        stamp = self.part("stamp")
+        index = self.elf.find(".comment")
+        if stamp is None and index is not None:
+            data = self.elf.sections[index].data
+            stamp = b"".join(data[start:end] for start, end in uncovered(self.elf, index))
+        return text.decode(stamp.strip(b"\0")) if stamp else None
+
+    @property
+    def compile_options(self) -> str | None:
+        return None if (options := self.part("compile_options")) is None else text.decode(options)
+
+    @property
+    def link_options(self) -> str | None:
+        return None if (options := self.part("link_options")) is None else text.decode(options)
+
+    @property
+    def source(self) -> str | None:
+        """The program's OpenCL C."""
+        return text.decode(source) if (source := self.part("source")) else None
+
+    @cached_property
+    def has_portable_program(self) -> bool:
+        """Whether it has the whole program in a form that a driver can compile for any chip."""
+        return any(map(self.part, ("llvmir", "spir", "spirv", "brig", "brig_code", "debug_il")))
+
+    def _owned(self, wanted: str) -> dict[str, bytes]:
+        found = {owner: self.part(part, owner) for part, owner in self.holders if part == wanted}
+        return {owner: payload for owner, payload in found.items() if payload is not None}
+
+    @property
+    def functions(self) -> Mapping[str, bytes]:
+        return self._owned("function_metadata")
+
+    @property
+    def constants(self) -> Mapping[int, bytes]:
+        return {int(number): payload for number, payload in self._owned("constants").items()}
+
+    @cached_property
+    def _inner(self) -> Details:
+        """The one image that all the kernels of an HSAIL 3.1 or CPU file share."""
+        inner = Details()
+        if self.family == "cpu":
+            inner.decode("CPU image", CpuImage, self.part("cpu_image"))
+        elif self.version == "3.1":
+            inner.decode("code object", CodeObject.parse, self.part("code_object"))
+        return inner
+
+    @property
+    def code_object(self) -> CodeObject | None:
+        """The code object of an HSAIL 3.1 file, unless it is damaged."""
+        return self._inner.records.get("code object") if self.version == "3.1" else None
+
+    @property
+    def cpu_image(self) -> CpuImage | None:
+        """The x86 image of a CPU file, unless it is damaged."""
+        return self._inner.records.get("CPU image")
+
+    @property
+    def image_problems(self) -> list[str]:
+        """Why `code_object` or `cpu_image` is None."""
+        return list(self._inner.problems)
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        inside = self.code_object.problems if self.code_object else ()
+        return *self.image_problems, *(f"code object: {problem}" for problem in inside)
+
+    @cached_property
+    def kernels(self) -> tuple[Kernel, ...]:
+        elf, meanings = self.elf, self.meanings
+        parts: dict[str, dict[str, bytes]] = {}
+        outside: dict[str, list[str]] = {}
+        for (part, owner), (number, *_) in self.holders.items():
+            if (meaning := meanings[number]) and meaning.scope == "kernel":
+                found = parts.setdefault(owner, {})
+                payload = elf.payload(elf.symbols[number])
+                if payload is None:
+                    outside.setdefault(owner, []).append(part)
+                else:
+                    found[part] = payload
+        if self.family == "hsail":
+            for kernel in self.code_object.kernels if self.code_object else ():
+                parts.setdefault(kernel.name, {}).update(kernel.parts)
+                if not kernel.parts:
+                    outside.setdefault(kernel.name, []).append("image")
+            for name, found in parts.items():
+                if hsail := self.part("hsail_text", name):
+                    found["hsail_text"] = hsail
+        decode = decoder(self, outside)
+        return tuple([Kernel(name, found, decode) for name, found in parts.items()])
+
+
+def _has_images(meanings: tuple[SymbolName | None, ...]) -> bool:
+    return any(meaning and meaning.part == "image" for meaning in meanings)

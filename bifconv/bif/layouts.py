@@ -1,0 +1,105 @@
+"""The four versions' layouts, from `schemas/bif-*.yaml`."""
+
+from typing import Any, NamedTuple
+
+from bifconv.elf.model import Section, Symbol
+from bifconv.errors import UsageError
+from bifconv.model.names import hsail_name
+from bifconv.structs import elf
+from bifconv.text import fold
+from bifconv.yaml_reader import read_schema
+
+VERSIONS = ("2.0", "2.1", "3.0", "3.1")
+FAMILIES = ("amdil", "cpu", "hsail")
+
+_SECTION_FLAGS = {".rodata": elf.SHF_ALLOC, ".text": elf.SHF_ALLOC | elf.SHF_EXECINSTR}
+_SECTION_ALIGNMENTS = {".brig": 4}
+
+
+class Row(NamedTuple):
+    """Where one version keeps one part."""
+
+    part: str
+    section: str
+    prefix: str | None
+    """The symbol's name up to its owner's; None if the part is the whole section."""
+    scope: str
+    """Who owns the part: kernel, function, number, unit or program."""
+    suffix: str
+    runtime: bool
+    holds: tuple[str, ...]
+    file: str | None
+
+    def symbol(self, owner: str, family: str) -> str:
+        """The name of the symbol that holds `owner`'s part."""
+        if family == "hsail" and self.scope == "kernel":
+            owner = hsail_name(owner)
+        return f"{self.prefix}{owner}{self.suffix}"
+
+
+def _row(entry: dict[str, Any]) -> Row:
+    prefix, _, rest = entry.get("symbol", "").partition("{")
+    scope, _, suffix = rest.partition("}")
+    return Row(
+        entry["part"],
+        entry["section"],
+        prefix or None,
+        scope or "program",
+        suffix,
+        entry.get("runtime", False),
+        tuple(entry.get("holds", ["other"])),
+        entry.get("file"),
+    )
+
+
+def _read_layouts() -> dict[tuple[str, str], dict[str, Row]]:
+    layouts: dict[tuple[str, str], dict[str, Row]] = {}
+    for version in VERSIONS:
+        table = read_schema(f"bif-{version}.yaml")
+        for family in FAMILIES:
+            rows = [
+                _row(entry) for entry in table["parts"] if family in entry.get("families", FAMILIES)
+            ]
+            inherited = layouts.get((table.get("extends"), family), {})
+            layouts[version, family] = inherited | {row.part: row for row in rows}
+    return layouts
+
+
+LAYOUTS = _read_layouts()
+"""Each part's row, by version and family."""
+ROWS = {
+    family: tuple(dict.fromkeys(r for v in VERSIONS for r in LAYOUTS[v, family].values()))
+    for family in FAMILIES
+}
+"""The rows of every version, by family. A file may use another version's name for a part."""
+PARTS = {family: {row.part: row for row in rows} for family, rows in ROWS.items()}
+"""A row for each part, by family, for the columns that all versions agree on."""
+
+
+def parse_version(text: object) -> str:
+    """The version that a person means by `3.1`, `31`, `bif3.1`, `BIF 3.1` or `v3.1`."""
+    digits = fold(str(text)).removeprefix("bif").removeprefix("v").replace(".", "").replace(",", "")
+    version = ".".join(digits)
+    if version not in VERSIONS:
+        raise UsageError(f"unknown BIF version {str(text)!r}; choose one of {', '.join(VERSIONS)}")
+    return version
+
+
+def is_3x(version: str) -> bool:
+    return version >= "3"
+
+
+def new_section(name: str, data: bytes = b"") -> Section:
+    """A section with the flags and alignment that a driver gives one of this name."""
+    flags, align = _SECTION_FLAGS.get(name, 0), _SECTION_ALIGNMENTS.get(name, 1)
+    return Section(name, data, elf.SHT_PROGBITS, flags, 0, 0, 0, align)
+
+
+def symbol_type(section: str) -> int:
+    """The type that a driver gives the symbols of a section."""
+    return elf.STT_FUNC if section == ".text" else elf.STT_OBJECT
+
+
+def new_symbol(name: str, section_name: str, section: int, value: int = 0, size: int = 0) -> Symbol:
+    """A symbol as a driver would make it."""
+    return Symbol(name, value, size, symbol_type(section_name), 0, section)

@@ -1,0 +1,1 @@
+"""Clang's offload bundles, plain and compressed, and the host programs that carry them."""

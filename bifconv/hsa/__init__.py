@@ -1,0 +1,1 @@
+"""HSA code objects, versions 1 to 6."""

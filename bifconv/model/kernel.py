@@ -1,0 +1,147 @@
+"""One kernel, decoded on first use."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+from bifconv.errors import BifError
+from bifconv.model.interface import Argument, Interface, Printf
+from bifconv.text import decode
+
+T = TypeVar("T")
+
+
+class Code(NamedTuple):
+    """A kernel's machine code, and what the compiler says that it uses."""
+
+    code: bytes | None = None
+    vgprs: int | None = None
+    sgprs: int | None = None
+    lds: int | None = None
+    scratch: int | None = None
+
+
+class Details:
+    """Gathers what a kernel's payloads say. One that is damaged spoils only what it holds."""
+
+    __slots__ = ("code", "interface", "problems", "records")
+
+    def __init__(self) -> None:
+        self.interface: Interface | None = None
+        self.code = _NO_CODE
+        self.records: dict[str, Any] = {}
+        self.problems: list[str] = []
+
+    def decode(self, name: str, decoder: Callable[..., T], payload: Any, *more: Any) -> T | None:
+        """Decode a payload, if there is one, and keep the record or the problem under `name`."""
+        if not payload:
+            return None
+        try:
+            record = self.records[name] = decoder(payload, *more)
+        except BifError as error:
+            self.problems.append(f"{name}: {error.reason}")
+            return None
+        return record
+
+
+_NO_CODE = Code()
+
+
+@dataclass(frozen=True, repr=False)
+class Kernel:
+    """A kernel of any family.
+
+    What the file does not record is None. So is what a damaged payload would have said, and
+    then `problems` names that payload.
+    """
+
+    name: str
+    _parts: dict[str, bytes] = field(hash=False)
+    _decode: Callable[["Kernel", Details], None] = field(compare=False)
+    target: str | None = None
+    """In a bundle: the target of the entry that holds the kernel."""
+
+    def __repr__(self) -> str:
+        return f"<Kernel {self.name!r}: {', '.join(self._parts)}>"
+
+    @cached_property
+    def _details(self) -> Details:
+        details = Details()
+        self._decode(self, details)
+        return details
+
+    @property
+    def parts(self) -> Mapping[str, bytes]:
+        """The payloads as stored, by part: `image`, `metadata`, `header`, `il`, ..."""
+        return self._parts.copy()
+
+    @property
+    def records(self) -> Mapping[str, Any]:
+        """The payloads decoded, with every field that the format has."""
+        return self._details.records.copy()
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        """A line for each payload that could not be decoded."""
+        return tuple(self._details.problems)
+
+    @property
+    def args(self) -> tuple[Argument, ...] | None:
+        """The arguments that the source declares."""
+        return None if (found := self._details.interface) is None else found.args
+
+    @property
+    def hidden_args(self) -> tuple[Argument, ...] | None:
+        """The arguments that the runtime adds."""
+        return None if (found := self._details.interface) is None else found.hidden_args
+
+    @property
+    def required_group_size(self) -> tuple[int, ...] | None:
+        """`reqd_work_group_size`, if the kernel has one."""
+        return None if (found := self._details.interface) is None else found.required_group_size
+
+    @property
+    def printf(self) -> tuple[Printf, ...] | None:
+        """The printf formats that the metadata lists."""
+        return None if (found := self._details.interface) is None else found.printf
+
+    @property
+    def code(self) -> bytes | None:
+        """The machine code alone, without any header."""
+        return self._details.code.code
+
+    @property
+    def vgprs(self) -> int | None:
+        """Vector registers; on TeraScale, GPRs."""
+        return self._details.code.vgprs
+
+    @property
+    def sgprs(self) -> int | None:
+        """Scalar registers, which TeraScale does not have."""
+        return self._details.code.sgprs
+
+    @property
+    def lds(self) -> int | None:
+        """Bytes of local memory per work-group that the kernel itself declares."""
+        details = self._details
+        if details.code.lds is None and details.interface:
+            return details.interface.lds
+        return details.code.lds
+
+    @property
+    def scratch(self) -> int | None:
+        """Bytes of scratch memory per work-item."""
+        return self._details.code.scratch
+
+    @property
+    def il(self) -> str | None:
+        """The kernel's AMDIL or HSAIL text."""
+        text = self._parts.get("il") or self._parts.get("hsail_text")
+        return decode(text) if text else None
+
+    @property
+    def signature(self) -> str:
+        """The kernel as OpenCL C would declare it."""
+        arguments = "?" if self.args is None else ", ".join(map(str, self.args))
+        return f"kernel void {self.name}({arguments})"

@@ -1,0 +1,1 @@
+"""Data: the layout of each BIF version, the chip table, and the JSON Schemas."""
