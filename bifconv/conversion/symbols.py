@@ -1,0 +1,199 @@
+"""Between 2.x and 3.x: each part gets the name and the section that the layout tables give it."""
+
+from functools import cache
+
+from bifconv.bif.layouts import LAYOUTS, Row, is_3x, new_section, new_symbol, symbol_type
+from bifconv.bif.revision import Revision
+from bifconv.elf.model import Symbol
+from bifconv.elf.spans import uncovered
+from bifconv.text import counted
+
+
+def relabel(revision: Revision, version: str) -> None:
+    """Rename and move every part that `version` has a place for. The rest is carried as it is.
+
+    The way to 2.x undoes the way to 3.x step by step, so that a round trip is exact.
+    """
+    source = revision.source
+    layout = LAYOUTS[version, source.family]
+    renamed, unwrapped, wrapped = _whole_sections(source.version, version, source.family)
+    if is_3x(version):
+        for old, new in renamed:
+            _rename_section(revision, old, new)
+        for old, new in wrapped:
+            _wrap_section(revision, old, new)
+        _move_symbols(revision, layout)
+        _remove_emptied_sections(revision, version)
+        _cover_stamp(revision)
+    else:
+        _uncover_stamp(revision)
+        _move_symbols(revision, layout)
+        taken = [_unwrap_symbol(revision, new) for _, new in unwrapped]
+        _remove_emptied_sections(revision, version)
+        for part in filter(None, taken):
+            _add_unwrapped(revision, *part)
+        for old, new in renamed:
+            _rename_section(revision, old, new)
+
+
+Pairs = list[tuple[Row, Row]]
+
+
+@cache
+def _whole_sections(old_version: str, version: str, family: str) -> tuple[Pairs, Pairs, Pairs]:
+    """The parts that go from section to section, from symbol to section, and the reverse."""
+    old, new = LAYOUTS[old_version, family], LAYOUTS[version, family]
+    pairs = [(row, new[part]) for part, row in old.items() if part in new]
+    return (
+        [(a, b) for a, b in pairs if not a.prefix and not b.prefix and a.section != b.section],
+        [(a, b) for a, b in pairs if a.prefix and not b.prefix],
+        [(a, b) for a, b in pairs if not a.prefix and b.prefix],
+    )
+
+
+@cache
+def _heirs(old_version: str, version: str, family: str) -> dict[str, str | None]:
+    """The symbols' sections that `version` has no use for, each with the one that replaces it."""
+    old, new = LAYOUTS[old_version, family], LAYOUTS[version, family]
+    kept = {row.section for row in new.values()}
+    heirs = dict.fromkeys(
+        row.section for row in old.values() if row.prefix and row.section not in kept
+    )
+    if "il" in new:
+        heirs[old["il"].section] = new["il"].section
+    return heirs
+
+
+def _remove_emptied_sections(revision: Revision, version: str) -> None:
+    source, rewrite = revision.source, revision.rewrite
+    for name, heir_name in _heirs(source.version, version, source.family).items():
+        section = source.elf.find(name)
+        if section is None or not rewrite.is_vacant(section):
+            continue
+        if not any(symbol.section == section for symbol in source.elf.symbols):
+            continue
+        heir = rewrite.find(heir_name) if heir_name and source.elf.find(heir_name) is None else None
+        if heir is None:
+            rewrite.remove_section(section)
+        else:
+            rewrite.take_place(heir, section)
+        revision.changes.append(f"removed the emptied section {name}")
+
+
+def _move_symbols(revision: Revision, layout: dict[str, Row]) -> None:
+    source, rewrite = revision.source, revision.rewrite
+    elf, old_layout = source.elf, source.layout
+    renames: dict[Row, int] = {}
+    moves: dict[Row, int] = {}
+    sections: dict[str, int] = {}
+    for number, meaning in enumerate(source.meanings):
+        if meaning is None or number not in rewrite.symbols:
+            continue
+        row, old_row = layout.get(meaning.part), old_layout.get(meaning.part)
+        if row is None or old_row is None or row.prefix is None:
+            continue
+        name, value, size, info, other, section = old = elf.symbols[number]
+        new_name = f"{row.prefix}{meaning.owner}{row.suffix}"
+        if new_name != name:
+            renames[row] = renames.get(row, 0) + 1
+        # A symbol whose section index is out of range has nothing to move.
+        home = elf.sections[section].name if 0 < section < len(elf.sections) else row.section
+        # Nor may bytes be cut out of the x86 image, should a CPU symbol cover some.
+        if row.section in (old_row.section, home) or (size and source.family == "cpu"):
+            rewrite.symbols[number] = Symbol(new_name, value, size, info, other, section)
+            continue
+        if row.section not in sections:
+            sections[row.section] = revision.section(row.section)
+        if info & 0xF == symbol_type(home):
+            info += symbol_type(row.section) - symbol_type(home)
+        moved = Symbol(new_name, value, size, info, other, sections[row.section])
+        if size:
+            rewrite.set_symbol(number, moved, elf.payload(old) or b"")
+        else:
+            rewrite.symbols[number] = moved
+        moves[row] = moves.get(row, 0) + 1
+    for row, count in renames.items():
+        pattern = row.symbol("" if row.scope == "program" else "*", source.family)
+        revision.changes.append(f"renamed {counted(count, 'symbol')} to {pattern}")
+    for row, count in moves.items():
+        revision.changes.append(f"moved {counted(count, row.part + ' symbol')} to {row.section}")
+
+
+def _rename_section(revision: Revision, old: Row, new: Row) -> None:
+    rewrite = revision.rewrite
+    section = rewrite.find(old.section)
+    if section is None or rewrite.find(new.section) is not None:
+        return
+    # Bytes under a symbol of their own are that symbol's, and not the whole-section part.
+    if not any(rewrite.symbols[number].size for number in rewrite.symbols_in(section)):
+        rewrite.sections[section] = rewrite.sections[section]._replace(name=new.section)
+        revision.changes.append(f"renamed section {old.section} to {new.section}")
+
+
+def _wrap_section(revision: Revision, old: Row, new: Row) -> None:
+    """A section becomes a symbol, listed before those of the next section to mark its place."""
+    source, rewrite = revision.source, revision.rewrite
+    section = source.elf.find(old.section)
+    if section is None or rewrite.symbols_in(section) or source.elf.symbol_table() is None:
+        return
+    if (new.part, "") in source.holders:
+        return
+    later = [
+        (symbol.section, number)
+        for number, symbol in rewrite.symbols.items()
+        if section < symbol.section < len(source.elf.sections)
+    ]
+    payload = source.elf.sections[section].data
+    rewrite.remove_section(section)
+    symbol = new_symbol(new.symbol("", source.family), new.section, revision.section(new.section))
+    rewrite.add_symbol(symbol, payload, before=min(later)[1] if later else None)
+    revision.expected[new.part, ""] = payload
+    revision.changes.append(f"made section {old.section} the symbol {symbol.name} in {new.section}")
+
+
+def _unwrap_symbol(revision: Revision, new: Row) -> tuple[Row, bytes, int] | None:
+    source = revision.source
+    numbers, payload = source.holders.get((new.part, ""), []), source.part(new.part)
+    if len(numbers) != 1 or payload is None or source.elf.find(new.section) is not None:
+        return None
+    revision.rewrite.remove_symbol(numbers[0])
+    return new, payload, numbers[0]
+
+
+def _add_unwrapped(revision: Revision, new: Row, payload: bytes, number: int) -> None:
+    """The way back from `_wrap_section`."""
+    source, rewrite = revision.source, revision.rewrite
+    successor = rewrite.symbols.get(number + 1)
+    is_placed = successor and successor.section and successor.section in rewrite.sections
+    before = successor.section if successor and is_placed else None
+    rewrite.add_section(new_section(new.section, payload), before)
+    revision.expected[new.part, ""] = payload
+    revision.changes.append(
+        f"made symbol {source.elf.symbols[number].name} the section {new.section}"
+    )
+
+
+def _cover_stamp(revision: Revision) -> None:
+    source = revision.source
+    row = LAYOUTS["3.0", source.family]["stamp"]
+    section = source.elf.find(row.section)
+    if section is None or ("stamp", "") in source.holders or not source.elf.symbols:
+        return
+    if spans := uncovered(source.elf, section):
+        start, end = spans[-1]
+        name = row.symbol("", source.family)
+        revision.rewrite.add_symbol(
+            new_symbol(name, row.section, section, start, end - start), None
+        )
+        revision.changes.append(f"added {name} over the stamp")
+
+
+def _uncover_stamp(revision: Revision) -> None:
+    source = revision.source
+    numbers = source.holders.get(("stamp", ""), [])
+    if len(numbers) == 1 and source.part("stamp"):
+        symbol = source.elf.symbols[numbers[0]]
+        if symbol.section == source.elf.find(source.layout["stamp"].section):
+            revision.rewrite.remove_symbol(numbers[0], keep_bytes=True)
+            revision.expected["stamp", ""] = None
+            revision.changes.append(f"removed {symbol.name}; the stamp stays")
