@@ -1,0 +1,1 @@
+"""Safe edits to a BIF. Each gives a new one, with every offset repaired and read back."""
