@@ -1,0 +1,1 @@
+"""YAML descriptions: building binaries from them, and dumping binaries to them."""

@@ -1,0 +1,264 @@
+"""The kinds of value in a description. YAML hands every scalar over as text."""
+
+import base64
+import binascii
+import os
+from collections.abc import Callable, Iterable, Mapping
+from typing import Annotated, Any
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainValidator,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from bifconv import limits, text
+from bifconv.errors import BifError, Context
+from bifconv.loading import open_regular, read_file
+
+BLOB_KEYS = ("text", "hex", "base64", "file", "zeros")
+
+
+class Sources:
+    """What one description may read, and how much it has asked for so far."""
+
+    def __init__(self, folder: str | None, files: Mapping[str, bytes] | None = None) -> None:
+        self._folder = None if folder is None else os.path.realpath(folder)
+        self._files = files or {}
+        self._bytes = 0
+        self.paths: list[str] = []
+
+    def spend(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > limits.BUILT_BYTES:
+            raise ValueError(f"the output would pass the limit of {limits.BUILT_BYTES:,} bytes")
+
+    def read(self, name: str) -> bytes:
+        if name in self._files:
+            return self._files[name]
+        if self._folder is None:
+            raise ValueError("a description with no folder of its own cannot read files")
+        path = os.path.realpath(os.path.join(self._folder, name.replace("\\", "/")))
+        if not path.startswith(os.path.join(self._folder, "")):
+            raise ValueError(f"{name} is outside the description's folder")
+        try:
+            with Context(name):
+                descriptor, size = open_regular(path)
+                os.close(descriptor)
+                self.spend(size)
+                self.paths.append(path)
+                return read_file(path)
+        except BifError as error:
+            raise ValueError(str(error)) from None
+
+
+def wrong_key(key: object, message: str) -> PydanticCustomError:
+    """An error about one key of the mapping that is being validated."""
+    return PydanticCustomError("key", "{message}", {"key": key, "message": message})
+
+
+def _known_keys(value: Any, keys: Iterable[str]) -> Any:
+    """A mapping with its keys in their usual spelling. An unknown one is an error."""
+    if not isinstance(value, Mapping):
+        raise ValueError(f"expected a mapping with keys such as {text.listed(keys, 4)}")
+    if all(key in keys for key in value):
+        return value
+    spelt, tidy = {text.fold(key): key for key in keys}, {}
+    for key, item in value.items():
+        known = spelt.get(text.fold(str(key)))
+        if known is None:
+            raise wrong_key(
+                key, f"unknown key; the nearest is {text.nearest(str(key), spelt.values())}"
+            )
+        if known in tidy:
+            raise wrong_key(key, f"repeats the key {known}")
+        tidy[known] = item
+    return tidy
+
+
+class Node(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=False, defer_build=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tidy_keys(cls, value: Any) -> Any:
+        return value if isinstance(value, cls) else _known_keys(value, cls.__pydantic_fields__)
+
+
+def integer(value: Any) -> int:
+    """Decimal, even with leading zeros, or 0x, 0o or 0b."""
+    if isinstance(value, int) and not isinstance(value, bool):
+        return value
+    try:
+        digits = value.strip()
+        return int(digits, 10 if digits.lstrip("+-").isdigit() else 0)
+    except (AttributeError, ValueError):
+        raise ValueError(f"expected a whole number, not {_brief(value)}") from None
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, Mapping | list):
+        return "a mapping" if isinstance(value, Mapping) else "a list"
+    return "nothing" if value is None else repr(value)[:60]
+
+
+def _ranged(low: int, high: int) -> Callable[[Any], int]:
+    def check(value: Any) -> int:
+        if not low <= (number := integer(value)) <= high:
+            raise ValueError(f"{str(value)[:40]} is not between {low:,} and {high:,}")
+        return number
+
+    return check
+
+
+def _from_hex(digits: Any) -> bytes:
+    if not isinstance(digits, str):
+        raise ValueError(f"expected hex digits as text, not {_brief(digits)}")
+    try:
+        return bytes.fromhex(digits.replace("0x", "").replace(",", " "))
+    except ValueError:
+        raise ValueError("expected pairs of hex digits; for text, write {text: ...}") from None
+
+
+def _from_text(value: Any) -> bytes:
+    if not isinstance(value, str | int | float):
+        raise ValueError(f"expected text, not {_brief(value)}")
+    return text.encode(str(value))
+
+
+def _blob(plain: Callable[[Any], bytes]) -> Callable[[Any, ValidationInfo], bytes]:
+    def read(value: Any, info: ValidationInfo) -> bytes:
+        sources: Sources = info.context  # type: ignore[assignment]
+        if isinstance(value, bytes | bytearray):
+            data = bytes(value)
+        elif not isinstance(value, Mapping):
+            data = plain(value)
+        else:
+            if len(value := _known_keys(value, BLOB_KEYS)) != 1:
+                raise ValueError(f"give exactly one of {', '.join(BLOB_KEYS)}")
+            [(form, given)] = value.items()
+            if form == "file":
+                return sources.read(text.decode(_from_text(given)))
+            if form == "zeros":
+                sources.spend(size := _ranged(0, 1 << 64)(given))
+                return bytes(size)
+            data = {"text": _from_text, "hex": _from_hex, "base64": _from_base64}[form](given)
+        sources.spend(len(data))
+        return data
+
+    return read
+
+
+def _from_base64(value: Any) -> bytes:
+    try:
+        return base64.b64decode(b"".join(_from_text(value).split()), validate=True)
+    except binascii.Error as error:
+        raise ValueError(f"not base64: {error}") from None
+
+
+_text_blob = _blob(_from_text)
+
+
+def _name(value: Any, info: ValidationInfo) -> str:
+    if value is None:
+        raise ValueError("expected a name; put null in quotes if that is the name")
+    if 0 in (data := _text_blob(value, info)):
+        raise ValueError("a name cannot hold a NUL")
+    return text.decode(data)
+
+
+def one_of(*words: str) -> Any:
+    """Metadata for a `str` that must be one of `words`, in any case."""
+    spelt = {text.fold(word): word for word in words}
+
+    def check(value: Any) -> str:
+        if (word := spelt.get(text.fold(str(value)))) is None:
+            guess = text.nearest(str(value), words)
+            raise ValueError(
+                f"{_brief(value)} is not one of {text.listed(words, 8)}; the nearest is {guess}"
+            )
+        return word
+
+    return PlainValidator(
+        check, json_schema_input_type=Annotated[str, WithJsonSchema({"enum": list(words)})]
+    )
+
+
+def parsed_by(parse: Callable[[str], Any]) -> Any:
+    """Metadata for a value that one of the library's own parsers reads."""
+
+    def check(value: Any) -> Any:
+        try:
+            return parse(text.decode(_from_text(value)))
+        except BifError as error:
+            raise ValueError(error.reason) from None
+
+    return PlainValidator(check, json_schema_input_type=str | float)
+
+
+def keyed_by(keys: Iterable[str]) -> Any:
+    """Metadata for a mapping from some of `keys` to numbers."""
+    known = dict.fromkeys(keys)
+    schema = {
+        "type": "object",
+        "propertyNames": {"enum": list(known)},
+        "additionalProperties": _NUMBER,
+    }
+    shape = Annotated[dict[str, int], WithJsonSchema(schema)]
+    return BeforeValidator(lambda value: _known_keys(value, known), json_schema_input_type=shape)
+
+
+_NUMBER = {"type": ["integer", "string"]}
+_BLOB = {
+    "type": ["string", "number", "object"],
+    "propertyNames": {"enum": list(BLOB_KEYS)},
+    "minProperties": 1,
+    "maxProperties": 1,
+}
+
+Number = Annotated[int, PlainValidator(_ranged(-(1 << 64), 1 << 480)), WithJsonSchema(_NUMBER)]
+U8 = Annotated[int, PlainValidator(_ranged(0, 0xFF)), WithJsonSchema(_NUMBER)]
+U16 = Annotated[int, PlainValidator(_ranged(0, 0xFFFF)), WithJsonSchema(_NUMBER)]
+U32 = Annotated[int, PlainValidator(_ranged(0, 0xFFFFFFFF)), WithJsonSchema(_NUMBER)]
+U64 = Annotated[int, PlainValidator(_ranged(0, (1 << 64) - 1)), WithJsonSchema(_NUMBER)]
+Alignment = Annotated[int, PlainValidator(_ranged(1, 1 << 16)), WithJsonSchema(_NUMBER)]
+Name = Annotated[str, PlainValidator(_name), WithJsonSchema(_BLOB)]
+Text = Annotated[bytes, PlainValidator(_text_blob), WithJsonSchema(_BLOB)]
+"""Bytes; a bare string is text."""
+Hex = Annotated[bytes, PlainValidator(_blob(_from_hex)), WithJsonSchema(_BLOB)]
+"""Bytes; a bare string is hex digits."""
+
+
+def number_among(*numbers: int) -> Any:
+    """Metadata for an `int` that must be one of `numbers`."""
+
+    def check(value: Any) -> int:
+        if (number := integer(value)) not in numbers:
+            raise ValueError(f"{number} is not one of {', '.join(map(str, numbers))}")
+        return number
+
+    return PlainValidator(
+        check, json_schema_input_type=Annotated[int, WithJsonSchema({"enum": list(numbers)})]
+    )
+
+
+def named_number(names: Mapping[str, int], most: int = 0xFFFFFFFF) -> Any:
+    """Metadata for an `int` that may be given by one of `names`."""
+    in_range = _ranged(0, most)
+
+    def check(value: Any) -> int:
+        if not isinstance(value, str) or value[:1].isdigit():
+            return in_range(value)
+        word = value.lower().replace("-", "_")
+        if word not in names:
+            raise ValueError(f"unknown name {value!r}; the nearest is {text.nearest(word, names)}")
+        return names[word]
+
+    return PlainValidator(check, json_schema_input_type=int | str)
