@@ -1,0 +1,79 @@
+"""Views of data too large to hold. A mapping lives for as long as any view of it does."""
+
+import io
+import mmap
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from bifconv.limits import MIB
+from bifconv.loading import open_regular
+
+_IN_MEMORY = 8 * MIB
+
+
+def map_file(path: str) -> memoryview:
+    """A file's contents."""
+    descriptor, size = open_regular(path)
+    with open(descriptor, "rb", buffering=0) as file:
+        if size <= _IN_MEMORY:
+            return memoryview(file.readall())
+        return memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
+
+
+def gather(chunks: Iterable[bytes]) -> memoryview:
+    """Chunks as one buffer: in memory if it is small, or else in a temporary file."""
+    rest: Iterator[bytes] = iter(chunks)
+    held, size = [], 0
+    for chunk in rest:
+        held.append(chunk)
+        size += len(chunk)
+        if size > _IN_MEMORY:
+            break
+    else:
+        return memoryview(b"".join(held))
+    with tempfile.TemporaryFile() as file:
+        for chunk in chain(held, rest):
+            # The empty stretches of a disk image need no room here either.
+            if chunk == bytes(len(chunk)):
+                file.seek(len(chunk), os.SEEK_CUR)
+            else:
+                file.write(chunk)
+        file.truncate()
+        file.flush()
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+
+def release_pages(view: memoryview) -> None:
+    """Let the system take back the pages of a mapping that have been looked at."""
+    if isinstance(view.obj, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        view.obj.madvise(mmap.MADV_DONTNEED)
+
+
+class ViewFile(io.RawIOBase):
+    """A view as a file, for zipfile and tarfile. BytesIO would copy it."""
+
+    def __init__(self, view: memoryview) -> None:
+        self._view = view
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        position = (0, self._position, len(self._view))[whence] + offset
+        if position < 0:
+            raise OSError("seek before the start")
+        self._position = position
+        return position
+
+    def read(self, size: int | None = -1) -> Any:
+        end = len(self._view) if size is None or size < 0 else self._position + size
+        data = bytes(self._view[self._position : end])
+        self._position += len(data)
+        return data

@@ -1,0 +1,65 @@
+"""The sections of an ELF, PE or Mach-O program, to say which one holds a finding."""
+
+import struct
+from collections.abc import Iterator
+
+from bifconv import limits, text
+from bifconv.elf.quiet_lief import parse_mach_o, parse_pe
+from bifconv.elf.tables import UNSTORED, read_tables, section_names
+from bifconv.errors import BifError
+from bifconv.structs.elf import MAGIC
+
+Extent = tuple[int, int, str]
+
+# lief copies what it is given, and programs run to gigabytes. PE and Mach-O have their section
+# tables at the front; an ELF's is at the back, so the ELF layer's own tables are used for that.
+_HEAD = limits.MIB
+_MACH_O = (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe")
+_UNIVERSAL = b"\xca\xfe\xba\xbe"
+_UNIVERSAL_SLICE = struct.Struct(">8xI8x")
+_MOST_SLICES = 16
+
+
+def sections_of(view: memoryview) -> list[Extent]:
+    """The start, end and name of each section; none if `view` is not a readable program."""
+    try:
+        return list(_sections(view))
+    except (BifError, struct.error):
+        return []
+
+
+def _sections(view: memoryview) -> Iterator[Extent]:
+    magic = bytes(view[:4])
+    if magic == MAGIC:
+        tables = read_tables(view)
+        for name, header in zip(section_names(view, tables), tables.sections, strict=True):
+            if header.sh_type not in UNSTORED:
+                yield header.sh_offset, header.sh_offset + header.sh_size, name
+    elif magic.startswith(b"MZ"):
+        program = parse_pe(bytes(view[:_HEAD]))
+        for section in program.sections:
+            yield section.offset, section.offset + section.size, _text(section.name)
+    elif magic in _MACH_O:
+        yield from _mach_o(view, 0)
+    elif magic == _UNIVERSAL:
+        for number in range(min(int.from_bytes(view[4:8], "big"), _MOST_SLICES)):
+            (start,) = _UNIVERSAL_SLICE.unpack_from(view, 8 + number * _UNIVERSAL_SLICE.size)
+            if bytes(view[start : start + 4]) in _MACH_O:
+                yield from _mach_o(view, start)
+
+
+def _mach_o(view: memoryview, base: int) -> Iterator[Extent]:
+    programs = parse_mach_o(bytes(view[base : base + _HEAD]))
+    for program in programs:
+        for section in program.sections:
+            start = base + section.offset
+            if section.offset:
+                yield (
+                    start,
+                    start + section.size,
+                    f"{_text(section.segment_name)},{_text(section.name)}",
+                )
+
+
+def _text(name: str | bytes) -> str:
+    return name if isinstance(name, str) else text.decode(name)

@@ -1,0 +1,1 @@
+"""The SQLite catalogue of an archive, and its report."""
