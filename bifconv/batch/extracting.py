@@ -1,0 +1,86 @@
+"""Extracting many binaries, each into a folder of its own with a manifest."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Executor
+from functools import partial
+from hashlib import sha256
+
+from bifconv.analysis.extract import extract, parse_parts
+from bifconv.batch import mirror, output, pool
+from bifconv.batch.inputs import PathLike, Paths, path_list
+from bifconv.batch.mirror import Task
+from bifconv.batch.results import FileResult, result_of_error
+from bifconv.errors import BifError, Context, UsageError, WrongFormatError
+
+
+def extract_files(
+    inputs: Paths,
+    folder: PathLike,
+    *,
+    kernel: str | None = None,
+    parts: str | Iterable[str] | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+) -> Iterator[FileResult]:
+    """Write the pieces of each input under `folder`, as `bifconv extract` does.
+
+    Yields one result for each input, in order, with the number of pieces as its `value`.
+    """
+    wanted = sorted(parse_parts(parts))
+    tasks = mirror.plan(
+        path_list(inputs),
+        os.fspath(folder),
+        is_folder=True,
+        only_bif=False,
+        overwrite=overwrite,
+        dry_run=False,
+    )
+    work = partial(_extract, kernel, wanted, overwrite)
+    return pool.run(work, tasks, mirror.task_crashed, jobs=jobs, executor=executor)
+
+
+def _extract(kernel: str | None, parts: list[str], overwrite: bool, task: Task) -> FileResult:
+    source, folder, refusal = task
+    try:
+        with Context(source.path):
+            binary = source.load()
+            if refusal:
+                raise refusal
+            try:
+                pieces = extract(binary, kernel=kernel, parts=parts)
+            except UsageError as error:
+                # In a folder, a file without the kernel is simply not one of those meant.
+                raise error if source.is_named else WrongFormatError(error.reason) from None
+        problems = [
+            *binary.problems,
+            *(f"{k.name}: {line}" for k in binary.kernels for line in k.problems),
+        ]
+        fields = {
+            "input": source.path,
+            "sha256": sha256(binary.to_bytes()).hexdigest(),
+            "problems": problems,
+        }
+        entries = [
+            json.dumps(
+                {
+                    "name": name,
+                    "part": part,
+                    "kernel": owner,
+                    "size": len(data),
+                    "sha256": sha256(data).hexdigest(),
+                }
+            )
+            for name, part, owner, data in pieces
+        ]
+        output.save_tree(
+            folder, [(p.name, p.data) for p in pieces], overwrite=overwrite, source=source.path
+        )
+        output.save_manifest(
+            os.path.join(folder, output.MANIFEST), fields, "files", entries, overwrite=overwrite
+        )
+    except BifError as error:
+        return result_of_error(source, error)
+    return FileResult(source.path, folder, "done", binary.version, value=len(pieces))

@@ -1,0 +1,108 @@
+"""Where each input's output goes, so that no two collide and none lands on an input."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from bifconv.batch import output
+from bifconv.batch.inputs import STANDARD_STREAM, Input, walk
+from bifconv.batch.results import FileResult, result_of_crash
+from bifconv.errors import BifError, RefusedError, UsageError
+
+
+class Task(NamedTuple):
+    source: Input
+    destination: str
+    refusal: RefusedError | None = None
+    """Why the output may not be written. It counts only if the input turns out to have one."""
+
+
+def task_crashed(task: Task, reason: str) -> FileResult:
+    return result_of_crash(task.source, reason)
+
+
+def names_a_folder(inputs: list[str], destination: str) -> bool:
+    """One input file has one output file, unless the destination is plainly a folder."""
+    return (
+        len(inputs) != 1
+        or (inputs[0] != STANDARD_STREAM and os.path.isdir(inputs[0]))
+        or (destination != STANDARD_STREAM and os.path.isdir(destination))
+        or destination.endswith(("/", os.sep))
+    )
+
+
+def require_folder(destination: str) -> None:
+    if destination in (STANDARD_STREAM, ""):
+        raise UsageError("several outputs need a folder, and cannot go to standard output")
+    if os.path.lexists(destination) and not os.path.isdir(destination):
+        raise UsageError("several outputs need a folder, and this is a file", destination)
+
+
+def plan(
+    inputs: list[str],
+    destination: str,
+    *,
+    is_folder: bool,
+    only_bif: bool,
+    overwrite: bool,
+    dry_run: bool,
+) -> Iterator[Task]:
+    """A task for each input, whose place under its own folder is its place under `destination`."""
+    if inputs.count(STANDARD_STREAM) > 1:
+        raise UsageError("standard input can be read only once")
+    if is_folder or not destination:
+        require_folder(destination)
+    return _plan(inputs, destination, is_folder, only_bif, overwrite, dry_run)
+
+
+def _plan(
+    inputs: list[str],
+    destination: str,
+    is_folder: bool,
+    only_bif: bool,
+    overwrite: bool,
+    dry_run: bool,
+) -> Iterator[Task]:
+    folder = destination if is_folder else None
+    guard = output.Guard(inputs, folder, overwrite=overwrite)
+    prefix = os.path.join(destination, "")
+    claims: dict[str, str] = {}
+    swept = None
+    for source in walk(inputs, folder):
+        path = prefix + source.relative if is_folder else destination
+        try:
+            if path != STANDARD_STREAM:
+                guard.check(path)
+            if len(inputs) > 1:
+                _claim(claims, source, path, only_bif)
+        except RefusedError as refusal:
+            yield Task(source, path, refusal)
+            continue
+        parent = path.rpartition(os.sep)[0]
+        if parent != swept and not dry_run and path != STANDARD_STREAM:
+            swept = parent
+            output.sweep(os.path.dirname(path))
+        yield Task(source, path)
+
+
+def _claim(claims: dict[str, str], source: Input, path: str, only_bif: bool) -> None:
+    """The first input that has an output keeps its name. A twin of it may share the name."""
+    key = os.path.normcase(source.relative)
+    holder = claims.setdefault(key, source.path)
+    if holder == source.path:
+        return
+    try:
+        held = (
+            b""
+            if holder == STANDARD_STREAM
+            else Input(holder, "").load(only_bif=only_bif).to_bytes()
+        )
+    except BifError:
+        claims[key] = source.path
+        return
+    try:
+        if source.load(only_bif=only_bif).to_bytes() == held:
+            return
+    except BifError:
+        return
+    raise RefusedError(f"it is also the output of {holder}", path)

@@ -1,0 +1,101 @@
+"""What the commands that take many files share: progress, complaints, a summary, an exit code."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from bifconv.cli import terminal
+from bifconv.errors import UsageError, WrongFormatError
+from bifconv.text import counted
+
+if TYPE_CHECKING:
+    from bifconv.batch.results import FileResult
+    from bifconv.model import Binary
+
+
+class Tally(Counter[str]):
+    """Counts results by status as they go by, and complains of the bad ones."""
+
+    def watch(
+        self,
+        results: Iterable["FileResult"],
+        paths: list[str],
+        exclude: str | None = None,
+        *,
+        bar: bool = True,
+    ) -> Iterator["FileResult"]:
+        from bifconv.batch.inputs import count
+
+        with terminal.progress(lambda: count(paths, exclude), wanted=bar) as advance:
+            for result in results:
+                advance()
+                self[result.status] += 1
+                if not result.ok:
+                    terminal.complain(f"{result.input}: {result.error}")
+                yield result
+
+    def summary(self, **words: str) -> str:
+        """`3 files: 2 converted, 1 skipped`, with other `words` for some statuses."""
+        order = ("done", "converted", "unchanged", "skipped", "refused", "failed")
+        counts = [
+            f"{self[status]:,} {words.get(status, status)}" for status in order if self[status]
+        ]
+        return counted(self.total(), "file") + (f": {', '.join(counts)}" if counts else "")
+
+    def exit(self) -> None:
+        terminal.flush()
+        click.get_current_context().exit(1 if self["refused"] or self["failed"] else 0)
+
+
+def prints_elsewhere() -> bool:
+    """Whether a progress bar would stay out of the way of the results."""
+    return not sys.stdout.isatty()
+
+
+def rewrite(
+    results: Iterable["FileResult"],
+    paths: list[str],
+    destination: str,
+    *,
+    report: str | None,
+    overwrite: bool,
+    dry_run: bool,
+    allow_loss: bool,
+    verb: str,
+    each: Callable[["FileResult"], None] = lambda result: None,
+) -> Tally:
+    """Run convert or strip, and print the summary line."""
+    from bifconv.batch.report import reported
+
+    if not dry_run:
+        terminal.require_pipe_for_binary(destination)
+    if report == destination == "-":
+        raise UsageError("the report and the output cannot both go to standard output")
+    if report and report != "-":
+        results = reported(results, report, paths, destination, overwrite=overwrite)
+    tally = Tally()
+    for result in tally.watch(results, paths, destination):
+        each(result)
+        for change in result.changes if allow_loss else ():
+            if change.startswith("lost "):
+                terminal.tell(f"{result.input}: {change}", fg="yellow")
+        if report == "-":
+            terminal.show(result.to_json())
+    if tally.total() != 1 or not (tally["refused"] or tally["failed"]):
+        terminal.tell(tally.summary(converted=verb) + " (dry run: nothing written)" * dry_run)
+    return tally
+
+
+def load_named(path: str, *, only_bif: bool = False) -> "Binary":
+    """Load the one file that a command is given. If it is a wrapper, say what is inside."""
+    from bifconv.batch.inputs import named
+    from bifconv.batch.results import with_hint
+
+    source = named(path)
+    try:
+        return source.load(only_bif=only_bif)
+    except WrongFormatError as error:
+        raise with_hint(source, error) from None

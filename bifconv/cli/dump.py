@@ -1,0 +1,40 @@
+"""``bifconv dump``."""
+
+import os
+
+import click
+
+from bifconv.cli import batches, options, terminal
+from bifconv.errors import UsageError
+
+
+@click.command(
+    "dump",
+    epilog=options.example(
+        "bifconv dump kernel.bin", "bifconv dump big.bin -o big.yaml --payload-files"
+    ),
+)
+@click.argument("file", type=options.PATH)
+@options.output("SPEC.yaml", "The description. [default: standard output]", default="-")
+@click.option(
+    "--payload-files", is_flag=True, help="Put large payloads in a folder beside SPEC.yaml."
+)
+@options.overwrite
+def command(file: str, output: str, payload_files: bool, overwrite: bool) -> None:
+    """Describe a BIF in YAML that builds back to the same bytes."""
+    from bifconv.batch.output import Guard, save_tree
+    from bifconv.descriptions.dumping import dump, dump_with_files
+
+    if payload_files and output == "-":
+        raise UsageError("--payload-files needs -o to name a file")
+    binary = batches.load_named(file, only_bif=True)
+    if payload_files:
+        folder, name = os.path.split(output)
+        text, files = dump_with_files(binary, os.path.splitext(name)[0] + ".payloads")
+        guard = Guard([file], overwrite=False)
+        for path in (name, *files):
+            guard.check(os.path.join(folder, path))
+        save_tree(folder, files.items(), overwrite=overwrite)
+    else:
+        text = dump(binary)
+    terminal.write_result(output, text.encode(), [file], overwrite=overwrite)

@@ -1,0 +1,16 @@
+"""``bifconv report``."""
+
+import click
+
+from bifconv.cli import options, terminal
+
+
+@click.command("report", epilog=options.example("bifconv report archive.sqlite -o report.html"))
+@click.argument("catalogue", metavar="CATALOG.sqlite", type=options.PATH)
+@options.output("FILE", "The page; - is standard output.")
+@options.overwrite
+def command(catalogue: str, output: str, overwrite: bool) -> None:
+    """Turn a catalogue into one self-contained page of charts and tables."""
+    from bifconv.catalogue.report import report
+
+    terminal.write_result(output, report(catalogue).encode(), [catalogue], overwrite=overwrite)

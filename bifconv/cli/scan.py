@@ -1,0 +1,33 @@
+"""``bifconv scan``."""
+
+import click
+
+from bifconv.cli import options, terminal
+from bifconv.text import counted
+
+
+@click.command("scan", epilog=options.example("bifconv scan archive/ -o archive.sqlite"))
+@options.paths
+@options.output("CATALOG.sqlite", "The catalogue to make or bring up to date.")
+@options.jobs
+def command(paths: tuple[str, ...], output: str, jobs: int | None) -> None:
+    """Record every binary, kernel and problem under some paths in an SQLite catalogue.
+
+    Running it again reads only what has changed. A damaged file is a row of the problems table,
+    and does not fail the scan.
+    """
+    from bifconv.batch.inputs import count
+    from bifconv.catalogue.scanning import scan
+
+    with terminal.progress(lambda: count(list(paths))) as advance:
+
+        def on_file(path: str, problem: str | None) -> None:
+            advance()
+            if problem:
+                terminal.complain(f"{path}: {problem}")
+
+        done = scan(paths, output, jobs=jobs, on_file=on_file)
+    terminal.tell(
+        f"{counted(done.read, 'file')} read, {done.unchanged:,} unchanged, {done.gone:,} gone; the catalogue has "
+        f"{counted(done.binaries, 'binary')}, {counted(done.kernels, 'kernel')} and {counted(done.problems, 'problem')}"
+    )
