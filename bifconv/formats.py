@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from bifconv.bif import lookalikes, machines
-from bifconv.bundles.bundle import FATBIN_SECTION
 from bifconv.elf.tables import read_tables, section_names
 from bifconv.errors import BifError
 from bifconv.structs import bundles, cal, elf, hsa
+from bifconv.structs.bundles import FATBIN_SECTION
 from bifconv.structs.record import Buffer, truncated
 
 

@@ -2,22 +2,26 @@
 
 import mmap
 import os
+import pkgutil
 import stat
 from collections.abc import Callable
+from functools import cache
 
 from bifconv import formats, limits
 from bifconv.bif.file import Bif
-from bifconv.bundles.bundle import Bundle, HostProgram
 from bifconv.errors import Context, FileError, LimitError, RefusedError, WrongFormatError
-from bifconv.hsa.code_object import CodeObject
 from bifconv.model import Binary
-from bifconv.payloads.cal_file import CalFile
 from bifconv.structs.record import Buffer
 
 Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
-_PARSERS: dict[str, Callable[[bytes, str | None], Binary]] = {
-    kind.format: kind.parse for kind in (Bif, CalFile, CodeObject, Bundle, HostProgram)
+# Named and not imported: converting a BIF should not pay for MessagePack or zstd.
+_CLASSES = {
+    "bif": "bifconv.bif.file:Bif",
+    "cal": "bifconv.payloads.cal_file:CalFile",
+    "code-object": "bifconv.hsa.code_object:CodeObject",
+    "bundle": "bifconv.bundles.bundle:Bundle",
+    "host": "bifconv.bundles.bundle:HostProgram",
 }
 _WHY_NOT_BIF = (
     "its code follows HSA's calling convention and carries other metadata, "
@@ -58,11 +62,19 @@ def require_bif(binary: Binary) -> Bif:
 def _load(source: Source, name: str | None, only_bif: bool) -> Binary:
     if isinstance(source, bytes | bytearray | memoryview):
         with Context(name):
-            return _PARSERS[_format(source, only_bif)](bytes(source), name)
+            return _parser(_format(source, only_bif))(bytes(source), name)
     path = os.fspath(source)
     with Context(path):
         data = read_file(path, lambda mapped: _format(mapped, only_bif))
-        return _PARSERS[_format(data, only_bif)](data, path)
+        return _parser(_format(data, only_bif))(data, path)
+
+
+@cache
+def _parser(format_name: str) -> Callable[[bytes, str | None], Binary]:
+    parser: Callable[[bytes, str | None], Binary] = pkgutil.resolve_name(
+        _CLASSES[format_name]
+    ).parse
+    return parser
 
 
 def _format(data: Buffer | bytearray, only_bif: bool) -> str:

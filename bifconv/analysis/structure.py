@@ -6,6 +6,7 @@ from typing import NamedTuple
 from bifconv import chips
 from bifconv.bif import machines
 from bifconv.bif.file import Bif
+from bifconv.bif.kernels import OUTSIDE
 from bifconv.bundles.bundle import Bundle
 from bifconv.elf.model import Elf
 from bifconv.hsa.code_object import CodeObject
@@ -62,7 +63,7 @@ def findings(binary: Binary) -> list[Finding]:
         for problem in kernel.problems:
             # A symbol outside its section has been reported as such.
             if problem not in shared and not (
-                isinstance(binary, Bif) and "its symbol reaches" in problem
+                isinstance(binary, Bif) and OUTSIDE in problem
             ):
                 found.append(Finding("damaged-payload", problem, kernel.name))
         if isinstance(binary, Bif):

@@ -12,7 +12,7 @@ from bifconv.batch import mirror, output, pool
 from bifconv.batch.inputs import PathLike, Paths, path_list
 from bifconv.batch.mirror import Task
 from bifconv.batch.results import FileResult, result_of_error
-from bifconv.errors import BifError, Context, UsageError, WrongFormatError
+from bifconv.errors import BifError, Context, RefusedError, UsageError, WrongFormatError
 
 
 def extract_files(
@@ -48,7 +48,7 @@ def _extract(kernel: str | None, parts: list[str], overwrite: bool, task: Task) 
         with Context(source.path):
             binary = source.load()
             if refusal:
-                raise refusal
+                raise RefusedError(refusal, folder)
             try:
                 pieces = extract(binary, kernel=kernel, parts=parts)
             except UsageError as error:

@@ -13,7 +13,7 @@ from bifconv.errors import BifError, RefusedError, UsageError
 class Task(NamedTuple):
     source: Input
     destination: str
-    refusal: RefusedError | None = None
+    refusal: str | None = None
     """Why the output may not be written. It counts only if the input turns out to have one."""
 
 
@@ -76,7 +76,7 @@ def _plan(
             if len(inputs) > 1:
                 _claim(claims, source, path, only_bif)
         except RefusedError as refusal:
-            yield Task(source, path, refusal)
+            yield Task(source, path, refusal.reason)
             continue
         parent = path.rpartition(os.sep)[0]
         if parent != swept and not dry_run and path != STANDARD_STREAM:

@@ -4,7 +4,6 @@ import contextlib
 import errno
 import json
 import os
-import random
 import re
 import stat
 from collections.abc import Iterable, Iterator
@@ -22,7 +21,6 @@ _MANIFEST_START = b'{"manifest_version": '
 _PARTIAL = re.compile(r"\.bifconv-[0-9a-f]{16}\.partial")
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _ATTEMPTS = 8
-_names = random.SystemRandom()
 
 
 def is_partial(path: str) -> bool:
@@ -64,7 +62,7 @@ def _holds(path: str, data: Buffer) -> bool:
 def _publish(path: str, data: Buffer, mode: int, replace: bool) -> bool:
     """Write beside `path`, then give that the name. False if another run got in the way."""
     folder = os.path.dirname(path)
-    partial = os.path.join(folder, f".bifconv-{_names.getrandbits(64):016x}.partial")
+    partial = os.path.join(folder, f".bifconv-{os.urandom(8).hex()}.partial")
     try:
         try:
             descriptor = os.open(partial, _CREATE, mode)

@@ -95,7 +95,7 @@ def _start_worker() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=leave_with_parent, daemon=True).start()
-    # Work makes many short-lived tuples, and the default would keep looking through lief's objects.
+    # By default the collector would keep looking through the objects that lief makes on import.
     gc.set_threshold(20_000)
 
 

@@ -15,7 +15,7 @@ from bifconv.batch.results import FileResult, result_of_error
 from bifconv.bif.layouts import parse_version
 from bifconv.bif.revision import Result
 from bifconv.conversion import convert
-from bifconv.errors import BifError, Context
+from bifconv.errors import BifError, Context, RefusedError
 from bifconv.model import Binary
 
 
@@ -101,7 +101,7 @@ def _rewrite(job: _Job, task: Task) -> FileResult:
             version = old.version
             before = hashlib.sha256(old.to_bytes()).hexdigest() if job.checksums else None
             if refusal:
-                raise refusal
+                raise RefusedError(refusal, destination)
             new, changes = job.change(old)
             data = new.to_bytes()
         is_new = _save(job, task, data) and data != old.to_bytes()

@@ -3,22 +3,26 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from bifconv import chips, text
-from bifconv.bif import machines
-from bifconv.bif.kernels import decoder
+from bifconv.bif import machines, shared_image
+from bifconv.bif.kernels import Decoder
 from bifconv.bif.layouts import LAYOUTS, Row, is_3x
+from bifconv.bif.shared_image import SharedImage
 from bifconv.bif.symbols import CLASSIFIERS, SymbolName
 from bifconv.chips import Chip
 from bifconv.elf.model import Elf, Section, Symbol
 from bifconv.elf.reader import read
 from bifconv.elf.spans import uncovered
 from bifconv.errors import BifError, WrongFormatError
-from bifconv.hsa.code_object import CodeObject
-from bifconv.model import Binary, Details, Kernel
+from bifconv.model import Binary, Kernel
 from bifconv.payloads import cal_image
-from bifconv.payloads.cpu_image import CpuImage
 from bifconv.structs.elf import ET_NONE
+
+if TYPE_CHECKING:
+    from bifconv.hsa.code_object import CodeObject
+    from bifconv.payloads.cpu_image import CpuImage
 
 Key = tuple[str, str]
 """A part and its owner."""
@@ -33,25 +37,40 @@ class Bif(Binary):
 
     version: str
     bits: int
-    elf: Elf
-    meanings: tuple[SymbolName | None, ...]
-    """What each of `elf.symbols` is, if it is anything that a BIF version names."""
 
     @classmethod
     def parse(cls, data: bytes, path: str | None = None) -> "Bif":
-        elf = read(data)
+        return cls.of(data, path, read(data), is_exact=True)
+
+    @classmethod
+    def of(cls, data: bytes, path: str | None, elf: Elf, *, is_exact: bool) -> "Bif":
+        """The BIF that `elf` pictures. A mere plan is read again if more is ever asked of it."""
         header = elf.header
         if header.e_machine not in machines.FAMILIES:
             raise WrongFormatError(f"no BIF has e_machine {header.e_machine}")
         family, major = machines.FAMILIES[header.e_machine]
-        meanings = tuple(map(CLASSIFIERS[family], [symbol[0] for symbol in elf.symbols]))
         if major == 2:
             version = "2.0" if header.e_type == ET_NONE else "2.1"
-        elif family == "hsail" and elf.contents(".text") and not _has_images(meanings):
+        elif (
+            family == "hsail" and elf.contents(".text") and not _has_images(_meanings(elf, family))
+        ):
             version = "3.1"
         else:
             version = "3.0"
-        return cls(data, path, version, family, header.bits, elf, meanings)
+        bif = cls(data, path, version, family, header.bits)
+        if is_exact:
+            vars(bif).update(elf=elf, meanings=_meanings(elf, family))
+        return bif
+
+    @cached_property
+    def elf(self) -> Elf:
+        """The file's sections and symbols."""
+        return read(self._data)
+
+    @cached_property
+    def meanings(self) -> tuple[SymbolName | None, ...]:
+        """What each of `elf.symbols` is, if it is anything that a BIF version names."""
+        return _meanings(self.elf, self.family)
 
     @property
     def versions(self) -> tuple[str, ...]:
@@ -114,17 +133,18 @@ class Bif(Binary):
 
     @cached_property
     def gpu(self) -> Chip | None:
-        """The chip table's row for this file."""
+        """The chip table's row for this file. Where ids moved between drivers, images decide."""
         header = self.elf.header
-        if machines.has_unstable_id(header) and (inner := self._inner_chip()):
+        if machines.has_unstable_id(header) and (inner := self.inner_chip()):
             return inner
         return machines.stated_chip(header)
 
-    def _inner_chip(self) -> Chip | None:
-        for part, owner in self.holders:
-            if part == "image":
+    def inner_chip(self) -> Chip | None:
+        """The chip that the first readable CAL image names."""
+        for symbol, meaning in zip(self.elf.symbols, self.meanings, strict=True):
+            if meaning and meaning.part == "image":
                 try:
-                    _, entries = cal_image.directory(self.part(part, owner) or b"")
+                    _, entries = cal_image.directory(self.elf.payload(symbol) or b"")
                 except BifError:
                     continue  # The kernel's own problem; another image may tell.
                 return chips.BY_INNER.get(entries[-1].machine)
@@ -192,29 +212,26 @@ class Bif(Binary):
         return {int(number): payload for number, payload in self._owned("constants").items()}
 
     @cached_property
-    def _inner(self) -> Details:
-        """The one image that all the kernels of an HSAIL 3.1 or CPU file share."""
-        inner = Details()
-        if self.family == "cpu":
-            inner.decode("CPU image", CpuImage, self.part("cpu_image"))
-        elif self.version == "3.1":
-            inner.decode("code object", CodeObject.parse, self.part("code_object"))
-        return inner
+    def _shared(self) -> SharedImage:
+        for part in ("cpu_image", "code_object"):
+            if part in self.layout:
+                return SharedImage(part, self.part(part))
+        return shared_image.NONE
 
     @property
-    def code_object(self) -> CodeObject | None:
+    def code_object(self) -> "CodeObject | None":
         """The code object of an HSAIL 3.1 file, unless it is damaged."""
-        return self._inner.records.get("code object") if self.version == "3.1" else None
+        return self._shared.code_object
 
     @property
-    def cpu_image(self) -> CpuImage | None:
+    def cpu_image(self) -> "CpuImage | None":
         """The x86 image of a CPU file, unless it is damaged."""
-        return self._inner.records.get("CPU image")
+        return self._shared.cpu_image
 
     @property
     def image_problems(self) -> list[str]:
         """Why `code_object` or `cpu_image` is None."""
-        return list(self._inner.problems)
+        return self._shared.problems
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -242,8 +259,13 @@ class Bif(Binary):
             for name, found in parts.items():
                 if hsail := self.part("hsail_text", name):
                     found["hsail_text"] = hsail
-        decode = decoder(self, outside)
+        decode = Decoder(self.family, self.version, self.gpu, self._shared, outside)
         return tuple([Kernel(name, found, decode) for name, found in parts.items()])
+
+
+def _meanings(elf: Elf, family: str) -> tuple[SymbolName | None, ...]:
+    meaning = CLASSIFIERS[family]
+    return tuple([meaning(symbol[0]) for symbol in elf.symbols])
 
 
 def _has_images(meanings: tuple[SymbolName | None, ...]) -> bool:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 from bifconv.bif.file import Bif, Key
 from bifconv.bif.layouts import LAYOUTS, new_section, new_symbol
 from bifconv.bif.lookalikes import is_cpu_bif
-from bifconv.elf.model import Elf
+from bifconv.elf.model import Elf, Symbol
+from bifconv.elf.reader import first_mismatch, is_within_limits
 from bifconv.elf.rewrite import Rewrite
 from bifconv.elf.writer import write
-from bifconv.errors import BifError, DamagedError, RefusedError, refuse_losses
+from bifconv.errors import BifError, DamagedError, LimitError, RefusedError, refuse_losses
 from bifconv.structs.elf import SHT_NOBITS
 
 
@@ -101,44 +102,42 @@ class Revision:
         lost = refuse_losses(self.losses + self.rewrite.broken_references(), allow_loss)
         data = write(planned)
         try:
-            result = Bif.parse(data)
+            result = Bif.of(data, None, planned, is_exact=False)
+            wrong = first_mismatch(data, planned) or self._first_difference(planned, result)
         except BifError as error:
             raise RefusedError(f"the result would not read back: {error.reason}") from None
-        if result.family == "cpu" and result.version == "3.0" and not is_cpu_bif(data):
-            raise RefusedError(
-                "with no kernel, options or stamp, it would be a plain x86 file in 3.x"
-            )
-        if wrong := self._first_difference(planned, result):
+        if wrong:
             raise RefusedError(f"{wrong} would not read back as it should")
+        if result.family == "cpu" and result.version == "3.0" and not is_cpu_bif(data):
+            raise RefusedError("with no kernel, options or stamp it would be a plain x86 file")
         return Result(result, self.changes + lost)
 
     def _first_difference(self, planned: Elf, result: Bif) -> str | None:
-        source, expected = self.source, self.expected
-        old, new = source.elf, result.elf
-        if new.symbols != planned.symbols:
-            return "the symbol table"
-        tables = planned.tables()
-        for index, (section, written) in enumerate(
-            zip(planned.sections, new.sections, strict=True)
-        ):
-            if section[:2] != written[:2] and index not in tables:
-                return f"section {section.name}"
-        seen = set(expected)
-        for number, symbol, meaning in zip(
-            self.rewrite.survivors(), new.symbols, result.meanings, strict=True
-        ):
+        """Compare the payloads with the source's. lief has confirmed that they are as planned."""
+        source, rewrite, expected = self.source, self.rewrite, self.expected
+        old, survivors = source.elf, rewrite.survivors()
+        for number, symbol in zip(survivors, planned.symbols, strict=False):
             if number >= len(old.symbols):
                 continue
-            if meaning != source.meanings[number]:
+            was = old.symbols[number]
+            if was[1:3] == symbol[1:3] and _home(old, was) is _home(planned, symbol):
+                continue
+            meaning = source.meanings[number]
+            is_meant = meaning and meaning[:2] in expected
+            if not is_meant and planned.payload(symbol) != old.payload(was):
                 return f"symbol {symbol.name}"
-            if meaning:
-                seen.add(meaning[:2])
-            if not (meaning and meaning[:2] in expected):
-                if new.payload(symbol) != old.payload(old.symbols[number]):
-                    return f"symbol {symbol.name}"
-        for key in source.holders.keys() - seen:
-            return " of ".join(filter(None, key))
-        for key, payload in expected.items():
-            if (result.part(*key) or None) != (payload or None):
+        if len(rewrite.symbols) < len(rewrite.symbol_order):
+            held = {m[:2] for n, m in enumerate(source.meanings) if m and n in rewrite.symbols}
+            for key in source.holders.keys() - held - expected.keys():
                 return " of ".join(filter(None, key))
+        for key, payload in expected.items():
+            if payload and result.part(*key) != payload:
+                return " of ".join(filter(None, key))
+        if not is_within_limits(planned, len(result.to_bytes())):
+            raise LimitError("it would have more sections or symbols than bifconv reads")
         return None
+
+
+def _home(elf: Elf, symbol: Symbol) -> bytes | None:
+    index = symbol[5]
+    return elf.sections[index][1] if index < len(elf.sections) else None

@@ -1,13 +1,13 @@
 """The symbol classifier: what a name means, whichever version it comes from."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from bifconv.bif.layouts import FAMILIES, LAYOUTS, ROWS, parse_version
 from bifconv.errors import UsageError
 from bifconv.model.names import source_name
+from bifconv.structs.record import new
 from bifconv.text import nearest
 
 
@@ -34,38 +34,39 @@ class Classification(NamedTuple):
     other: list[str]
 
 
-class Classifier:
-    """Matches names against the rows of every version of one family."""
+Classifier = Callable[[str], SymbolName | None]
 
-    def __init__(self, family: str) -> None:
-        self._is_hsail = family == "hsail"
-        self._fixed: dict[str, SymbolName] = {}
-        # A kernel's own name may end like any part, so only the last word is looked at.
-        self._by_last_word: dict[str, list[tuple[str, str, str, str]]] = defaultdict(list)
-        for row in ROWS[family]:
-            if row.prefix and row.scope == "program":
-                self._fixed[row.prefix] = SymbolName(row.part, "", row.scope)
-            elif row.prefix:
-                pattern = row.prefix, row.suffix, row.part, row.scope
-                self._by_last_word[row.suffix.rpartition("_")[2]].append(pattern)
 
-    def __call__(self, name: str) -> SymbolName | None:
-        for prefix, suffix, part, scope in self._by_last_word.get(name.rpartition("_")[2], ()):
+def _classifier(family: str) -> Classifier:
+    """A function that matches a name against the rows of every version of one family."""
+    is_hsail = family == "hsail"
+    fixed: dict[str, SymbolName] = {}
+    # A kernel's own name may end like any part, so only the last word is looked at.
+    by_last_word: dict[str, list[tuple[str, str, slice, str, str]]] = defaultdict(list)
+    for row in ROWS[family]:
+        if row.prefix and row.scope == "program":
+            fixed[row.prefix] = SymbolName(row.part, "", row.scope)
+        elif row.prefix:
+            middle = slice(len(row.prefix), -len(row.suffix))
+            pattern = row.prefix, row.suffix, middle, row.part, row.scope
+            by_last_word[row.suffix.rpartition("_")[2]].append(pattern)
+
+    def meaning(name: str) -> SymbolName | None:
+        for prefix, suffix, middle, part, scope in by_last_word.get(name.rpartition("_")[2], ()):
             if name.startswith(prefix) and name.endswith(suffix):
-                owner = name[len(prefix) : -len(suffix)]
-                if self._is_hsail:
-                    owner = source_name(owner)
+                owner = source_name(name[middle]) if is_hsail else name[middle]
                 if owner and (scope != "number" or _is_number(owner)):
-                    return _new_name((part, owner, scope))
-        return self._fixed.get(name)
+                    return new(SymbolName, (part, owner, scope))
+        return fixed.get(name)
+
+    return meaning
 
 
 def _is_number(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) <= 10
 
 
-_new_name = partial(tuple.__new__, SymbolName)
-CLASSIFIERS = {family: Classifier(family) for family in FAMILIES}
+CLASSIFIERS = {family: _classifier(family) for family in FAMILIES}
 
 
 def _family(family: str) -> str:

@@ -14,12 +14,11 @@ from bifconv.errors import Context, DamagedError, LimitError, RefusedError
 from bifconv.hsa.code_object import CodeObject
 from bifconv.hsa.target import FEATURES, Target, parse_device, split_id
 from bifconv.model import Binary, Details, Kernel
-from bifconv.structs.bundles import CCOB_MAGIC
+from bifconv.structs.bundles import CCOB_MAGIC, FATBIN_SECTION
 from bifconv.structs.elf import MAGIC
 from bifconv.structs.record import Buffer
 from bifconv.text import listed
 
-FATBIN_SECTION = ".hip_fatbin"
 _NOT_ZERO = re.compile(rb"[^\0]")
 
 

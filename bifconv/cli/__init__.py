@@ -3,6 +3,7 @@
 The library is imported inside each command, so that `--help` stays quick.
 """
 
+import gc
 import io
 import sys
 from typing import Any
@@ -32,6 +33,8 @@ _INTERRUPTED = 130
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        # Imports make many lasting objects and work makes few cycles, so collecting is mostly waste.
+        gc.set_threshold(20_000)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")

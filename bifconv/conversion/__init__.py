@@ -2,7 +2,7 @@
 
 from bifconv.bif.layouts import is_3x, parse_version
 from bifconv.bif.revision import Result, Revision
-from bifconv.conversion import aliases, header, hsail, metadata, symbols
+from bifconv.conversion import aliases, header, symbols
 from bifconv.errors import Context, RefusedError
 from bifconv.loading import require_bif
 from bifconv.model import Binary
@@ -34,11 +34,16 @@ def convert(
             aliases.drop_other_names(revision)
             symbols.relabel(revision, version)
             if not is_3x(version):
+                from bifconv.conversion import metadata
+
                 metadata.render_as_text(revision)
         elif version not in source.versions and source.family == "hsail":
+            from bifconv.conversion import hsail
+
             hsail.repack(revision, version)
         if is_3x(version) and source.family == "amdil":
             (aliases.add if runtime_aliases else aliases.remove)(revision)
         result = revision.finish(allow_loss)
-        header.confirm(source, result.binary, version)
+        if version not in result.binary.versions:
+            raise RefusedError(f"the result would read back as version {result.binary.version}")
         return result

@@ -71,6 +71,8 @@ def _device(revision: Revision, version: str) -> tuple[int, int]:
     if chip is None:
         raise RefusedError(unknown)
     machine, flags = machines.for_gpu(chip, version, source.family, source.bits)
+    if flags >= chips.FIRST_UNSTABLE_ID:
+        _require_same_chip(source)
     if is_3x(version) and chips.BY_ID[flags] is not chip:
         revision.losses.append(
             f"the chip {chip.name}: 3.x has it only as {chips.BY_ID[flags].name}"
@@ -78,12 +80,11 @@ def _device(revision: Revision, version: str) -> tuple[int, int]:
     return machine, flags
 
 
-def confirm(source: Bif, result: Bif, version: str) -> None:
-    """The result must read back as the version asked for, and for the same chip."""
-    if version not in result.versions:
-        raise RefusedError(f"the result would read back as version {result.version}")
-    if machines.has_unstable_id(result.elf.header) and result.gpu is not source.gpu:
+def _require_same_chip(source: Bif) -> None:
+    """Under an id that moved between drivers, a reader believes the images."""
+    inner = source.inner_chip()
+    if inner and inner is not source.gpu:
         raise RefusedError(
-            f"its header says {source.chip} but its images say {result.chip}, "
+            f"its header says {source.chip} but its images say {inner.name}, "
             "and in 3.x the images would decide"
         )

@@ -6,6 +6,7 @@ from bifconv.bif.layouts import LAYOUTS, Row, is_3x, new_section, new_symbol, sy
 from bifconv.bif.revision import Revision
 from bifconv.elf.model import Symbol
 from bifconv.elf.spans import uncovered
+from bifconv.structs.record import new
 from bifconv.text import counted
 
 
@@ -18,22 +19,22 @@ def relabel(revision: Revision, version: str) -> None:
     layout = LAYOUTS[version, source.family]
     renamed, unwrapped, wrapped = _whole_sections(source.version, version, source.family)
     if is_3x(version):
-        for old, new in renamed:
-            _rename_section(revision, old, new)
-        for old, new in wrapped:
-            _wrap_section(revision, old, new)
+        for old, target in renamed:
+            _rename_section(revision, old, target)
+        for old, target in wrapped:
+            _wrap_section(revision, old, target)
         _move_symbols(revision, layout)
         _remove_emptied_sections(revision, version)
         _cover_stamp(revision)
     else:
         _uncover_stamp(revision)
         _move_symbols(revision, layout)
-        taken = [_unwrap_symbol(revision, new) for _, new in unwrapped]
+        taken = [_unwrap_symbol(revision, target) for _, target in unwrapped]
         _remove_emptied_sections(revision, version)
         for part in filter(None, taken):
             _add_unwrapped(revision, *part)
-        for old, new in renamed:
-            _rename_section(revision, old, new)
+        for old, target in renamed:
+            _rename_section(revision, old, target)
 
 
 Pairs = list[tuple[Row, Row]]
@@ -42,8 +43,8 @@ Pairs = list[tuple[Row, Row]]
 @cache
 def _whole_sections(old_version: str, version: str, family: str) -> tuple[Pairs, Pairs, Pairs]:
     """The parts that go from section to section, from symbol to section, and the reverse."""
-    old, new = LAYOUTS[old_version, family], LAYOUTS[version, family]
-    pairs = [(row, new[part]) for part, row in old.items() if part in new]
+    old, target = LAYOUTS[old_version, family], LAYOUTS[version, family]
+    pairs = [(row, target[part]) for part, row in old.items() if part in target]
     return (
         [(a, b) for a, b in pairs if not a.prefix and not b.prefix and a.section != b.section],
         [(a, b) for a, b in pairs if a.prefix and not b.prefix],
@@ -54,13 +55,13 @@ def _whole_sections(old_version: str, version: str, family: str) -> tuple[Pairs,
 @cache
 def _heirs(old_version: str, version: str, family: str) -> dict[str, str | None]:
     """The symbols' sections that `version` has no use for, each with the one that replaces it."""
-    old, new = LAYOUTS[old_version, family], LAYOUTS[version, family]
-    kept = {row.section for row in new.values()}
+    old, target = LAYOUTS[old_version, family], LAYOUTS[version, family]
+    kept = {row.section for row in target.values()}
     heirs = dict.fromkeys(
         row.section for row in old.values() if row.prefix and row.section not in kept
     )
-    if "il" in new:
-        heirs[old["il"].section] = new["il"].section
+    if "il" in target:
+        heirs[old["il"].section] = target["il"].section
     return heirs
 
 
@@ -100,13 +101,13 @@ def _move_symbols(revision: Revision, layout: dict[str, Row]) -> None:
         home = elf.sections[section].name if 0 < section < len(elf.sections) else row.section
         # Nor may bytes be cut out of the x86 image, should a CPU symbol cover some.
         if row.section in (old_row.section, home) or (size and source.family == "cpu"):
-            rewrite.symbols[number] = Symbol(new_name, value, size, info, other, section)
+            rewrite.symbols[number] = new(Symbol, (new_name, value, size, info, other, section))
             continue
         if row.section not in sections:
             sections[row.section] = revision.section(row.section)
         if info & 0xF == symbol_type(home):
             info += symbol_type(row.section) - symbol_type(home)
-        moved = Symbol(new_name, value, size, info, other, sections[row.section])
+        moved = new(Symbol, (new_name, value, size, info, other, sections[row.section]))
         if size:
             rewrite.set_symbol(number, moved, elf.payload(old) or b"")
         else:
@@ -119,24 +120,24 @@ def _move_symbols(revision: Revision, layout: dict[str, Row]) -> None:
         revision.changes.append(f"moved {counted(count, row.part + ' symbol')} to {row.section}")
 
 
-def _rename_section(revision: Revision, old: Row, new: Row) -> None:
+def _rename_section(revision: Revision, old: Row, target: Row) -> None:
     rewrite = revision.rewrite
     section = rewrite.find(old.section)
-    if section is None or rewrite.find(new.section) is not None:
+    if section is None or rewrite.find(target.section) is not None:
         return
     # Bytes under a symbol of their own are that symbol's, and not the whole-section part.
     if not any(rewrite.symbols[number].size for number in rewrite.symbols_in(section)):
-        rewrite.sections[section] = rewrite.sections[section]._replace(name=new.section)
-        revision.changes.append(f"renamed section {old.section} to {new.section}")
+        rewrite.sections[section] = rewrite.sections[section]._replace(name=target.section)
+        revision.changes.append(f"renamed section {old.section} to {target.section}")
 
 
-def _wrap_section(revision: Revision, old: Row, new: Row) -> None:
+def _wrap_section(revision: Revision, old: Row, target: Row) -> None:
     """A section becomes a symbol, listed before those of the next section to mark its place."""
     source, rewrite = revision.source, revision.rewrite
     section = source.elf.find(old.section)
     if section is None or rewrite.symbols_in(section) or source.elf.symbol_table() is None:
         return
-    if (new.part, "") in source.holders:
+    if (target.part, "") in source.holders:
         return
     later = [
         (symbol.section, number)
@@ -145,31 +146,35 @@ def _wrap_section(revision: Revision, old: Row, new: Row) -> None:
     ]
     payload = source.elf.sections[section].data
     rewrite.remove_section(section)
-    symbol = new_symbol(new.symbol("", source.family), new.section, revision.section(new.section))
+    symbol = new_symbol(
+        target.symbol("", source.family), target.section, revision.section(target.section)
+    )
     rewrite.add_symbol(symbol, payload, before=min(later)[1] if later else None)
-    revision.expected[new.part, ""] = payload
-    revision.changes.append(f"made section {old.section} the symbol {symbol.name} in {new.section}")
+    revision.expected[target.part, ""] = payload
+    revision.changes.append(
+        f"made section {old.section} the symbol {symbol.name} in {target.section}"
+    )
 
 
-def _unwrap_symbol(revision: Revision, new: Row) -> tuple[Row, bytes, int] | None:
+def _unwrap_symbol(revision: Revision, target: Row) -> tuple[Row, bytes, int] | None:
     source = revision.source
-    numbers, payload = source.holders.get((new.part, ""), []), source.part(new.part)
-    if len(numbers) != 1 or payload is None or source.elf.find(new.section) is not None:
+    numbers, payload = source.holders.get((target.part, ""), []), source.part(target.part)
+    if len(numbers) != 1 or payload is None or source.elf.find(target.section) is not None:
         return None
     revision.rewrite.remove_symbol(numbers[0])
-    return new, payload, numbers[0]
+    return target, payload, numbers[0]
 
 
-def _add_unwrapped(revision: Revision, new: Row, payload: bytes, number: int) -> None:
+def _add_unwrapped(revision: Revision, target: Row, payload: bytes, number: int) -> None:
     """The way back from `_wrap_section`."""
     source, rewrite = revision.source, revision.rewrite
     successor = rewrite.symbols.get(number + 1)
     is_placed = successor and successor.section and successor.section in rewrite.sections
     before = successor.section if successor and is_placed else None
-    rewrite.add_section(new_section(new.section, payload), before)
-    revision.expected[new.part, ""] = payload
+    rewrite.add_section(new_section(target.section, payload), before)
+    revision.expected[target.part, ""] = payload
     revision.changes.append(
-        f"made symbol {source.elf.symbols[number].name} the section {new.section}"
+        f"made symbol {source.elf.symbols[number].name} the section {target.section}"
     )
 
 

@@ -140,7 +140,10 @@ def _contents(spec: schema.Bif | schema.CodeObject | schema.Bundle) -> dict[str,
         is_either = is_3x(spec.version) and not (spec.family == "hsail" and spec.kernels)
         valid_as = ["3.0", "3.1"] if is_either else [spec.version]
         facts = {"version": valid_as[0], "valid_as": valid_as, "chip": spec.chip and spec.chip.name}
-    kernels = [_kernel(KernelBuilder(kernel, n, program), has_metadata=spec.version != 1) for n, kernel in enumerate(spec.kernels)]
+    kernels = [
+        _kernel(KernelBuilder(kernel, n, program), has_metadata=spec.version != 1)
+        for n, kernel in enumerate(spec.kernels)
+    ]
     return {
         "format": spec.format,
         **facts,

@@ -1,129 +1,155 @@
 """Bytes to picture. lief reads the sections' names and the symbols."""
 
 from collections.abc import Sequence
-from functools import partial
-from operator import attrgetter, itemgetter
+from operator import attrgetter
+from typing import Any
 
 from bifconv import limits
 from bifconv.elf.model import Elf, Section, Symbol
 from bifconv.elf.placement import find_places, tie_segments
 from bifconv.elf.quiet_lief import parse_elf
-from bifconv.elf.tables import UNSTORED, Tables, body, read_tables
+from bifconv.elf.tables import UNSTORED, Tables, body, read_header, read_tables
 from bifconv.errors import DamagedError, LimitError
-from bifconv.structs.elf import (
-    ELF_HEADER,
-    SHT_STRTAB,
-    SHT_SYMTAB,
-    SYMBOL_ENTRY,
-    SymbolEntry,
-)
+from bifconv.structs.elf import ELF_HEADER, SHT_STRTAB, SHT_SYMTAB, SYMBOL_ENTRY
+from bifconv.structs.record import new
 from bifconv.text import c_string, decode
 
-_new_section = partial(tuple.__new__, Section)
-_new_symbol = partial(tuple.__new__, Symbol)
 _lief_name = attrgetter("name")
+_lief_extent = attrgetter("name", "offset", "size")
 _lief_symbol = attrgetter("name", "value", "size", "information", "other", "shndx")
-_name_offset = itemgetter(0)
-_symbol_size = itemgetter(2)
 
 
 def read(data: bytes) -> Elf:
     """The picture of the ELF file in `data`."""
-    tables = read_tables(data)
-    header, headers, segments, _ = tables
+    header, headers, segments, _ = tables = read_tables(data)
     if not headers:
         raise DamagedError("ELF header: there is no section table")
-    name_offsets = {header.e_shstrndx: tuple(map(_name_offset, headers))}
-    _check_names(data, tables, header.e_shstrndx, name_offsets[header.e_shstrndx])
-    entries: list[SymbolEntry] = []
-    for index, section in enumerate(headers):
-        if section.sh_type == SHT_SYMTAB:
-            entries = _symbol_entries(data, tables, index)
-            shared = name_offsets.get(section.sh_link, ())
-            name_offsets[section.sh_link] = shared + tuple(map(_name_offset, entries))
-            break
+    section_names, kinds, *_ = zip(*headers, strict=True)
+    _check_names(data, tables, header.e_shstrndx, section_names)
+    name_offsets = {header.e_shstrndx: section_names}
+    symbol_names: tuple[int, ...] = ()
+    if SHT_SYMTAB in kinds:
+        index = kinds.index(SHT_SYMTAB)
+        symbol_names = _check_symbols(data, tables, index)
+        strings = headers[index].sh_link
+        name_offsets[strings] = name_offsets.get(strings, ()) + symbol_names
 
-    parsed = parse_elf(_without_segments(data, tables) if segments else data)
+    parsed = _parse(data, bool(segments))
     names = list(map(_lief_name, parsed.sections))
-    symbols = tuple(map(_new_symbol, map(_lief_symbol, parsed.symtab_symbols)))
-    if len(names) != len(headers) or len(symbols) != len(entries):
-        raise DamagedError(
-            f"section table: it lists {len(headers)} sections and {len(entries)} symbols, "
-            f"of which lief can read {len(names)} and {len(symbols)}"
-        )
-    # lief hands back bytes for a name that is not UTF-8.
     if bytes in map(type, names):
         names = list(map(_text, names))
-    if bytes in map(type, map(_name_offset, symbols)):
-        symbols = tuple(symbol._replace(name=_text(symbol.name)) for symbol in symbols)
+    symbols = tuple([new(Symbol, row) for row in _rows(_lief_symbol, parsed.symtab_symbols)])
+    if len(names) != len(headers) or len(symbols) != len(symbol_names):
+        raise DamagedError(
+            f"section table: it lists {len(headers)} sections and {len(symbol_names)} symbols, "
+            f"of which lief can read {len(names)} and {len(symbols)}"
+        )
 
     places, end = find_places(data, tables)
     sections = []
-    for index, (_, kind, flags, address, start, size, link, info, align, step) in enumerate(
-        headers
-    ):
-        stored, unstored = (b"", size) if kind in UNSTORED else (data[start : start + size], 0)
-        offsets = name_offsets.get(index, ())
-        sections.append(
-            _new_section((
-                names[index], stored, kind, flags, address, link, info, align, step,
-                unstored, places[index + 1], offsets,
-            ))
-        )  # fmt: skip
+    for index, (_, kind, flags, address, at, size, link, info, align, step) in enumerate(headers):
+        stored, unstored = (b"", size) if kind in UNSTORED else (data[at : at + size], 0)
+        sections.append(new(Section, (
+            names[index], stored, kind, flags, address, link, info, align, step,
+            unstored, places[index + 1], name_offsets.get(index, ()),
+        )))  # fmt: skip
     tied = tie_segments(tables) if segments else ()
-    return Elf(header, tuple(sections), symbols, tied, places[0], places[-1], data[end:])
+    return new(Elf, (header, tuple(sections), symbols, tied, places[0], places[-1], data[end:]))
+
+
+def first_mismatch(data: bytes, planned: Elf) -> str | None:
+    """Read a file just written back with lief, and name the first thing that is not as planned."""
+    parsed = _parse(data, bool(planned.segments))
+    if tuple(_rows(_lief_symbol, parsed.symtab_symbols)) != planned.symbols:
+        return "the symbol table"
+    extents = _rows(_lief_extent, parsed.sections)
+    if len(extents) != len(planned.sections):
+        return "the section table"
+    tables = planned.tables()
+    for index, (name, offset, size) in enumerate(extents):
+        section = planned.sections[index]
+        if name != section[0]:
+            return "the section table"
+        stored = section[1]
+        if (
+            stored
+            and index not in tables
+            and (size != len(stored) or not data.startswith(stored, offset))
+        ):
+            return f"section {name}"
+    return None
+
+
+def is_within_limits(elf: Elf, size: int) -> bool:
+    """Whether `read` would take a file of `size` bytes that is pictured so."""
+    if len(elf.sections) > limits.SECTIONS or len(elf.symbols) > limits.SYMBOLS:
+        return False
+    return sum([s[2] for s in elf.symbols if s[2] <= size]) <= limits.shared_bytes(size)
 
 
 def read_symbols(data: bytes, tables: Tables, index: int) -> list[Symbol]:
-    """The symbols of a table that lief is not shown: `.dynsym`, or those of a CAL image."""
-    entries = _symbol_entries(data, tables, index)
-    strings = body(data, tables.sections[tables.sections[index].sh_link])
+    """The symbols of a table that lief is not shown, such as `.dynsym`."""
+    _check_symbols(data, tables, index)
+    section = tables.sections[index]
+    strings = body(data, tables.sections[section.sh_link])
+    entries = SYMBOL_ENTRY[tables.header.bits].parse_table(body(data, section))
     return [Symbol(c_string(strings, entry.st_name), *entry[1:]) for entry in entries]
 
 
+def _parse(data: bytes, has_segments: bool) -> Any:
+    """Given program headers, lief would follow notes and dynamic entries that nothing checks."""
+    if has_segments:
+        header = read_header(data)
+        record = ELF_HEADER[header.bits]
+        data = record.build(header._replace(e_phoff=0, e_phnum=0)) + data[record.size :]
+    return parse_elf(data)
+
+
+def _rows(fields: Any, items: Any) -> list[tuple[Any, ...]]:
+    """Fields of lief's objects, the name first."""
+    rows = list(map(fields, items))
+    for row in rows:
+        if row[0].__class__ is bytes:
+            return [(_text(name), *rest) for name, *rest in rows]
+    return rows
+
+
 def _text(name: str | bytes) -> str:
+    """lief hands back bytes for a name that is not UTF-8."""
     return decode(name) if isinstance(name, bytes) else name
 
 
-def _without_segments(data: bytes, tables: Tables) -> bytes:
-    """Given program headers, lief follows notes and dynamic entries that nothing has checked."""
-    record = ELF_HEADER[tables.header.bits]
-    return record.build(tables.header._replace(e_phoff=0, e_phnum=0)) + data[record.size :]
-
-
-def _symbol_entries(data: bytes, tables: Tables, index: int) -> list[SymbolEntry]:
-    section = tables.sections[index]
+def _check_symbols(data: bytes, tables: Tables, index: int) -> tuple[int, ...]:
+    """The offsets of a table's names, once it is known to be safe to read."""
+    _, _, _, _, start, size, strings, _, _, _ = tables.sections[index]
     record = SYMBOL_ENTRY[tables.header.bits]
-    count, partial_entry = divmod(section.sh_size, record.size)
+    count, partial_entry = divmod(size, record.size)
     if partial_entry:
-        raise DamagedError(f"section {index}: {section.sh_size} bytes are not whole symbols")
+        raise DamagedError(f"section {index}: {size} bytes are not whole symbols")
     if count > limits.SYMBOLS:
         raise LimitError(f"section {index}: {count:,} symbols; the limit is {limits.SYMBOLS:,}")
-    entries = record.parse_table(data, section.sh_offset, count) if count else []
-    _check_names(data, tables, section.sh_link, list(map(_name_offset, entries)))
-    most = limits.shared_bytes(len(data))
-    if sum(map(_symbol_size, entries)) > most:
-        stored = [0 if s.sh_type in UNSTORED else s.sh_size for s in tables.sections]
-        total = sum(
-            entry.st_size
-            for entry in entries
-            if entry.st_shndx < len(stored) and entry.st_size <= stored[entry.st_shndx]
-        )
+    names, _, sizes, _, _, homes = record.columns(data[start : start + size])
+    _check_names(data, tables, strings, names)
+    if sum(sizes) > (most := limits.shared_bytes(len(data))):
+        room = [0 if s.sh_type in UNSTORED else s.sh_size for s in tables.sections]
+        pairs = zip(sizes, homes, strict=True)
+        total = sum(size for size, home in pairs if home < len(room) and size <= room[home])
         if total > most:
             raise LimitError(
                 f"section {index}: its symbols cover the same bytes many times: "
                 f"{total:,} bytes of {len(data):,}"
             )
-    return entries
+    return names
 
 
 def _check_names(data: bytes, tables: Tables, index: int, offsets: Sequence[int]) -> None:
     """Each name must end inside its table, and together they must not dwarf the file."""
-    if not 0 < index < len(tables.sections) or tables.sections[index].sh_type != SHT_STRTAB:
+    sections = tables.sections
+    if not 0 < index < len(sections) or sections[index].sh_type != SHT_STRTAB:
         raise DamagedError(f"section {index} should hold names, but is not a string table")
     if not offsets:
         return
-    _, _, _, _, start, size, _, _, _, _ = tables.sections[index]
+    _, _, _, _, start, size, _, _, _, _ = sections[index]
     last = max(offsets)
     if last >= size or data.find(0, start + last, start + size) < 0:
         raise DamagedError(f"section {index}: the name at offset {last:,} runs past its end")

@@ -3,13 +3,17 @@
 from collections import defaultdict
 
 from bifconv.elf.model import Elf, Place, Section, Segment, Symbol
-from bifconv.elf.spans import Span, subtract
+from bifconv.elf.spans import Span, inside_any, subtract
 from bifconv.errors import DamagedError
-from bifconv.structs.elf import SHF_INFO_LINK, SHN_LORESERVE, SHT_REL, SHT_RELA
+from bifconv.structs.elf import SHF_INFO_LINK, SHT_REL, SHT_RELA
+from bifconv.structs.record import new
 
 # Above every st_shndx, so that a new section is never mistaken for an index out of range.
 _FIRST_NEW_SECTION = 0x10000
 _INSERT, _STAY, _CUT = range(3)
+
+_Incoming = tuple[bytes, Span | None, object]
+"""A payload, the bytes of its section that it replaces, and what it shares with its aliases."""
 
 
 class Rewrite:
@@ -33,9 +37,9 @@ class Rewrite:
         self.symbol_order = list(self.symbols)
         self.repacked: set[int] = set()
         """Sections whose bytes have changed."""
-        self._incoming: dict[int, tuple[bytes, Span | None]] = {}
+        self._incoming: dict[int, _Incoming] = {}
         self._vacated: dict[int, list[Span]] = defaultdict(list)
-        self._aliases: dict[int, int] = {}
+        self._aliases: list[tuple[str, int]] = []
         self._next_section = _FIRST_NEW_SECTION
 
     def find(self, name: str) -> int | None:
@@ -54,7 +58,8 @@ class Rewrite:
 
     def set_section(self, number: int, data: bytes) -> None:
         """Replace all the bytes of a section."""
-        self.sections[number] = self.sections[number]._replace(data=data)
+        old = self.sections[number]
+        self.sections[number] = new(Section, (old[0], data, *old[2:]))
         self._vacated.pop(number, None)
         self.repacked.add(number)
 
@@ -90,37 +95,35 @@ class Rewrite:
         self.symbols[number] = symbol
         _insert(self.symbol_order, number, before)
         if payload is not None:
-            self._incoming[number] = payload, None
+            self._incoming[number] = payload, None, number
         return number
 
     def add_alias(self, name: str, of: int) -> None:
         """Add a last symbol that is another one under a new name."""
-        self._aliases[self.add_symbol(Symbol(name), None)] = of
+        self._aliases.append((name, of))
 
     def set_symbol(self, number: int, symbol: Symbol, payload: bytes) -> None:
         """Give a symbol a new payload, section or both. Symbols given equal ones still share."""
-        old = self.symbols[number]
-        in_place = old.section == symbol.section and old.size
-        self._incoming[number] = payload, (old.value, old.value + old.size) if in_place else None
-        self._vacate(old)
+        _, value, size, _, _, section = self.symbols[number]
+        span = value, value + size
+        in_place = span if size and section == symbol[5] else None
+        self._incoming[number] = payload, in_place, (section, span)
+        if size:
+            self._vacated[section].append(span)
         self.symbols[number] = symbol
 
     def remove_symbol(self, number: int, *, keep_bytes: bool = False) -> None:
         """Remove a symbol, and those of its bytes that no other covers."""
         symbol = self.symbols.pop(number)
-        if not keep_bytes:
-            self._vacate(symbol)
+        if symbol.size and not keep_bytes:
+            self._vacated[symbol.section].append((symbol.value, symbol.value + symbol.size))
 
     def discard(self, section: int, spans: list[Span]) -> None:
         """Remove bytes from a section, as far as no symbol covers them."""
         self._vacated[section] += spans
 
-    def _vacate(self, symbol: Symbol) -> None:
-        if symbol.size:
-            self._vacated[symbol.section].append((symbol.value, symbol.value + symbol.size))
-
     def survivors(self) -> list[int]:
-        """The numbers of the symbols that the new table will have, in its order."""
+        """The numbers of the symbols that the new table will have, in its order, aliases apart."""
         return [number for number in self.symbol_order if number in self.symbols]
 
     def finish(self) -> Elf:
@@ -137,9 +140,9 @@ class Rewrite:
         for section, numbers in members.items():
             if section in self.sections:
                 self._repack(section, numbers)
-        for number, of in self._aliases.items():
-            symbols[number] = Symbol(symbols[number].name, *symbols[of][1:])
-        return self._renumbered([symbols[number] for number in order])
+        table = [symbols[number] for number in order]
+        table += [new(Symbol, (name, *symbols[of][1:])) for name, of in self._aliases]
+        return self._renumbered(table)
 
     def _repack(self, section: int, members: list[int]) -> None:
         """Cut the vacated bytes out of a section, and put the incoming ones in.
@@ -153,31 +156,28 @@ class Rewrite:
         arrivals = []
         after = None
         for number in members:
-            _, value, size, _, _, _ = symbols[number]
             if number in incoming:
                 old = incoming[number][1]
                 arrivals.append((old[0] if old else after, number))
                 after = old[1] if old else after
-            elif (size or value) and value + size <= len(data):
+                continue
+            _, value, size, _, _, _ = symbols[number]
+            if (size or value) and value + size <= len(data):
                 events.append((value, _STAY, 0, number))
-                staying.append((value, value + size))
-                after = value + size
-        cuts = subtract(self._vacated.get(section, ()), staying)
-        events += [(start, _CUT, 0, end) for start, end in cuts]
+                staying.append((value, after := value + size))
+        if section in self._vacated:
+            events += [(at, _CUT, 0, end) for at, end in subtract(self._vacated[section], staying)]
         # A payload must not land inside another; where one would, it goes last.
-        spots = [(spot, spot + 1) for spot, _ in arrivals if spot]
-        interiors = [(start + 1, end) for start, end in staying if end - start > 1]
-        free = {
-            0,
-            *(spot for start, end in subtract(spots, interiors) for spot in range(start, end)),
-        }
+        inside = inside_any([spot for spot, _ in arrivals if spot], staying) if staying else ()
         for turn, (spot, number) in enumerate(arrivals):
-            spot = 0 if spot is None and after is not None else spot
-            events.append((spot if spot in free else len(data), _INSERT, turn, number))
+            if spot is None:
+                spot = len(data) if after is None else 0
+            events.append((len(data) if spot in inside else spot, _INSERT, turn, number))
 
         chunks, cursor, length = [], 0, 0
-        shared: dict[tuple[int, int, int], tuple[int, bytes]] = {}
-        for position, action, _, number in sorted(events):
+        shared: dict[object, tuple[int, bytes]] = {}
+        events.sort()
+        for position, action, _, number in events:
             if position > cursor:
                 chunks.append(data[cursor:position])
                 length += position - cursor
@@ -188,8 +188,7 @@ class Rewrite:
             name, value, size, info, other, _ = symbols[number]
             start = length
             if action == _INSERT:
-                payload = incoming[number][0]
-                origin = self._origin(number)
+                payload, _, origin = incoming[number]
                 if origin in shared and shared[origin][1] == payload:
                     start = shared[origin][0]
                 else:
@@ -198,38 +197,31 @@ class Rewrite:
                     length += len(payload)
                 start, size = start if payload else 0, len(payload)
             if start != value or action == _INSERT:
-                symbols[number] = Symbol(name, start, size, info, other, section)
+                symbols[number] = new(Symbol, (name, start, size, info, other, section))
         chunks.append(data[cursor:])
         self.set_section(section, b"".join(chunks))
-
-    def _origin(self, number: int) -> tuple[int, int, int]:
-        if number >= len(self.original.symbols):
-            return -1, number, 0
-        _, value, size, _, _, section = self.original.symbols[number]
-        return section, value, size
 
     def _renumbered(self, symbols: list[Symbol]) -> Elf:
         old = self.original
         index = {number: position for position, number in enumerate(self.section_order)}
         sections = [self.sections[number] for number in self.section_order]
-        growth = len(sections) - len(old.sections)
         for position, symbol in enumerate(symbols):
-            section = symbol.section
+            section = symbol[5]
             # An index that was out of range must stay so.
-            moved = index.get(section, section + growth if section < SHN_LORESERVE else section)
+            moved = index[section] if section in index else max(section, len(sections))
             if moved != section:
-                symbols[position] = Symbol(*symbol[:5], moved)
+                symbols[position] = new(Symbol, (*symbol[:5], moved))
         symbol_table = old.symbol_table()
-        for position, new in enumerate(sections):
-            if not (new.link or new.info):
+        for position, kept in enumerate(sections):
+            if not (kept.link or kept.info):
                 continue
-            link, info = index.get(new.link, 0), new.info
+            link, info = index.get(kept.link, 0), kept.info
             if self.section_order[position] == symbol_table:
                 info = self._first_global(info, symbols)
-            elif new.type in (SHT_REL, SHT_RELA) or new.flags & SHF_INFO_LINK:
+            elif kept.type in (SHT_REL, SHT_RELA) or kept.flags & SHF_INFO_LINK:
                 info = index.get(info, 0)
-            if link != new.link or info != new.info:
-                sections[position] = new._replace(link=link, info=info)
+            if link != kept.link or info != kept.info:
+                sections[position] = kept._replace(link=link, info=info)
         header = self.header
         if index[header.e_shstrndx] != header.e_shstrndx:
             header = header._replace(e_shstrndx=index[header.e_shstrndx])
@@ -274,7 +266,7 @@ class Rewrite:
         ]
         if not users:
             return []
-        renumbered = any(new != n for new, n in enumerate(self.survivors()) if n < len(old.symbols))
+        renumbered = any(now != n for now, n in enumerate(self.survivors()) if n < len(old.symbols))
         return [
             f"the meaning of section {section.name}, which points at names, symbols or bytes that move"
             for section in users

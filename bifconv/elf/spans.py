@@ -24,6 +24,18 @@ def subtract(spans: Iterable[Span], covers: Iterable[Span]) -> list[Span]:
     return left
 
 
+def inside_any(points: list[int], spans: list[Span]) -> set[int]:
+    """The points that have bytes of one span on both sides."""
+    pending = sorted(spans, reverse=True)
+    found, reach = set(), 0
+    for point in sorted(points):
+        while pending and pending[-1][0] < point:
+            reach = max(reach, pending.pop()[1])
+        if point < reach:
+            found.add(point)
+    return found
+
+
 def uncovered(elf: Elf, index: int) -> list[Span]:
     """The bytes of a section that no symbol covers."""
     covers = [(s.value, s.value + s.size) for s in elf.symbols if s.section == index and s.size]

@@ -1,7 +1,6 @@
 """Picture to bytes, laid out as AMD's drivers do unless a piece's `Place` says otherwise."""
 
 from collections.abc import Sequence
-from itertools import accumulate
 
 from bifconv import limits
 from bifconv.elf.model import Elf, Section
@@ -67,9 +66,20 @@ def string_table(names: list[str], old: Section) -> tuple[bytes, Sequence[int]]:
         return data, old_offsets
     offsets, cursor = [], 1
     for name in wanted:
-        offsets.append(cursor if name else 0)
-        cursor += len(name) + 1 if name else 0
-    stored, used = data.split(b"\0"), set(old_offsets)
-    starts = accumulate([len(string) + 1 for string in stored], initial=0)
-    unused = [string for string, start in zip(stored, starts, strict=False) if start not in used]
-    return b"\0".join([b"", *filter(None, wanted + unused), b""]), offsets
+        if name:
+            offsets.append(cursor)
+            cursor += len(name) + 1
+        else:
+            offsets.append(0)
+    return b"\0".join([b"", *filter(None, wanted), *_unused(data, old_offsets), b""]), offsets
+
+
+def _unused(table: bytes, offsets: Sequence[int]) -> list[bytes]:
+    used = set(offsets)
+    strings = []
+    start = 0
+    for string in table.split(b"\0"):
+        if start not in used and string:
+            strings.append(string)
+        start += len(string) + 1
+    return strings

@@ -8,6 +8,7 @@ from bifconv.structs.record import U16, U32, U64, Record, Word, by_bits
 
 BUNDLE_MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 CCOB_MAGIC = b"CCOB"
+FATBIN_SECTION = ".hip_fatbin"
 METHODS = ("zlib", "zstd")
 
 

@@ -4,6 +4,7 @@ import mmap
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from itertools import starmap
 from operator import itemgetter
 from typing import Annotated, Any, Generic, NamedTuple, TypeVar
 
@@ -12,6 +13,9 @@ import construct as cs
 from bifconv.errors import RefusedError, TruncatedError
 
 Buffer = bytes | memoryview | mmap.mmap
+
+new = tuple.__new__
+"""`new(Kind, values)` makes a named tuple in half the time that calling `Kind` takes."""
 
 _WORD = object()
 
@@ -64,7 +68,7 @@ class Record(Generic[T]):
         self.schema = cs.Struct(*fields)
         self._format = struct.Struct(codes)
         self.size = self._format.size
-        self._make: Callable[[Any], T] = partial(tuple.__new__, kind)
+        self._make: Callable[[Any], T] = partial(new, kind)
         self._from_file = self._to_file = None
         if order:
             self._from_file = itemgetter(*map(order.index, kind._fields))
@@ -87,6 +91,13 @@ class Record(Generic[T]):
         rows = self._format.iter_unpack(data[offset:end])
         return list(map(self._make, map(self._from_file, rows) if self._from_file else rows))
 
+    def columns(self, data: Buffer) -> Sequence[tuple[Any, ...]]:
+        """A table of whole records, field by field."""
+        if not data:
+            return [()] * len(self.offsets)
+        columns = tuple(zip(*self._format.iter_unpack(data), strict=True))
+        return self._from_file(columns) if self._from_file else columns
+
     def build(self, values: Sequence[Any]) -> bytes:
         """The bytes of one record, given as a `kind` or as a plain tuple in the same order."""
         try:
@@ -96,7 +107,11 @@ class Record(Generic[T]):
 
     def build_table(self, rows: Sequence[Sequence[Any]]) -> bytes:
         """The bytes of several records."""
-        return b"".join(map(self.build, rows))
+        in_order = map(self._to_file, rows) if self._to_file else rows
+        try:
+            return b"".join(starmap(self._format.pack, in_order))
+        except struct.error:
+            return b"".join(map(self._build_or_name_the_field, rows))
 
     def _build_or_name_the_field(self, values: Sequence[Any]) -> bytes:
         fields = dict(zip(self.kind._fields, values, strict=True))
