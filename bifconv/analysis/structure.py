@@ -62,9 +62,7 @@ def findings(binary: Binary) -> list[Finding]:
     for kernel in binary.kernels:
         for problem in kernel.problems:
             # A symbol outside its section has been reported as such.
-            if problem not in shared and not (
-                isinstance(binary, Bif) and OUTSIDE in problem
-            ):
+            if problem not in shared and not (isinstance(binary, Bif) and OUTSIDE in problem):
                 found.append(Finding("damaged-payload", problem, kernel.name))
         if isinstance(binary, Bif):
             found += _missing_parts(binary, kernel)

@@ -138,20 +138,20 @@ class Guard:
         folders = [path for path in paths if os.path.isdir(path)]
         self._roots = set(map(_identity, folders))
         self._folder = _real(folder) if folder else None
-        self._files = set(map(_identity, paths))
         # Only overwriting can touch the file that a link inside an input folder leads to.
-        if overwrite:
-            self._files |= {
-                _identity(found.path) for found in walk(folders, folder) if found.is_link
-            }
-        self._files.discard(None)
-        self._has_files = len(self._files) > len(self._roots)
+        links = (
+            [found.path for found in walk(folders, folder) if found.is_link] if overwrite else []
+        )
+        # An output may be a folder of pieces, so the folders around an input are kept too.
+        around = {ancestor for path in paths + links for ancestor in _ancestors(_real(path))}
+        self._files = set(map(_identity, around)) - {None}
+        self._may_touch = overwrite or len(paths) > len(folders)
         self._last: tuple[str, bool] | None = None
 
     def check(self, path: str) -> None:
         """Refuse `path` if it is an input, or lies among a folder's inputs."""
-        if self._has_files and _identity(path) in self._files:
-            raise RefusedError("it is an input, and inputs are never written to", path)
+        if self._may_touch and _identity(path) in self._files:
+            raise RefusedError("it is or holds an input, and inputs are never written to", path)
         if self._roots:
             folder = os.path.dirname(path)
             if self._last is None or self._last[0] != folder:
@@ -188,7 +188,6 @@ def save_tree(
 ) -> None:
     """Write files under `folder`, made from the file `source`. No link leads them out of it."""
     mode = mode_like(source) if source else 0o666
-    protected = _identity(source) if source and overwrite else None
     prepared: set[str] = set()
     for name, data in files:
         *folders, _ = components = name.split("/")
@@ -199,8 +198,6 @@ def save_tree(
                 sweep(parent)
                 prepared.add(parent)
         path = os.path.join(folder, *components)
-        if protected and _identity(path) == protected:
-            raise RefusedError("it is an input, and inputs are never written to", path)
         save(path, data, overwrite=overwrite, mode=mode)
 
 

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from itertools import chain, islice
 from typing import Generic, TypeVar
@@ -28,7 +28,7 @@ def run(
     jobs: int | None = None,
     executor: Executor | None = None,
     largest_chunk: int = _LARGEST_CHUNK,
-) -> Iterator[Outcome]:
+) -> Generator[Outcome, None, None]:
     """`map(function, items)` on `executor`, or on `jobs` processes, or here if one is enough.
 
     An item that raises, or takes its worker down, has the outcome `on_crash(item, reason)`.
@@ -45,7 +45,7 @@ def _run(
     jobs: int,
     executor: Executor | None,
     largest_chunk: int,
-) -> Iterator[Outcome]:
+) -> Generator[Outcome, None, None]:
     first = list(islice(items, jobs))
     items = chain(first, items)
     if executor is None and len(first) <= 1:

@@ -5,6 +5,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,7 +55,9 @@ def scan(
     database.create(target)
     with database.opened(target) as connection:
         run = _Scan(connection, os.path.realpath(target), on_file)
-        run.store(pool.run(_read, run.stale(roots), _crashed, jobs=jobs, executor=executor))
+        readings = pool.run(_read, run.stale(roots), _crashed, jobs=jobs, executor=executor)
+        with closing(readings):
+            run.store(readings)
         gone = run.forget(roots)
         totals = [
             connection.execute(f"SELECT count(*) FROM {t}").fetchone()[0]

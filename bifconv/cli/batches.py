@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -29,6 +29,7 @@ class Tally(Counter[str]):
     ) -> Iterator["FileResult"]:
         from bifconv.batch.inputs import count
 
+        _close_on_exit(results)
         with terminal.progress(lambda: count(paths, exclude), wanted=bar) as advance:
             for result in results:
                 advance()
@@ -48,6 +49,12 @@ class Tally(Counter[str]):
     def exit(self) -> None:
         terminal.flush()
         click.get_current_context().exit(1 if self["refused"] or self["failed"] else 0)
+
+
+def _close_on_exit(results: Iterable["FileResult"]) -> None:
+    """A batch that is cut short must stop its workers before the interpreter begins to exit."""
+    if isinstance(results, Generator):
+        click.get_current_context().call_on_close(results.close)
 
 
 def prints_elsewhere() -> bool:
@@ -75,6 +82,7 @@ def rewrite(
     if report == destination == "-":
         raise UsageError("the report and the output cannot both go to standard output")
     if report and report != "-":
+        _close_on_exit(results)
         results = reported(results, report, paths, destination, overwrite=overwrite)
     tally = Tally()
     for result in tally.watch(results, paths, destination):

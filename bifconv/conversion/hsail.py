@@ -61,7 +61,7 @@ def _pack(revision: Revision, chip: Chip) -> None:
             counts_dropped += any(offset in record.words for offset in compiler_record.STATISTICS)
             kernels.append((name, record.kernel))
             revision.remove_part(part, name)
-        elif part == "isa_metadata":
+        elif part == "isa_metadata" and ("image", name) in source.holders:
             if source.part(part, name) != compiler_record.ISA_METADATA:
                 revision.losses.append(f"the ISA metadata of {name}, which is not the usual one")
             revision.remove_part(part, name)

@@ -117,7 +117,7 @@ def lay_out(
                 resource_id=number if spec.id is None else spec.id,
             )
         )
-        offset += _slot_bytes(argument)
+        offset += _slot_bytes(argument, convention.family)
     return arguments
 
 
@@ -129,10 +129,13 @@ def _memory(argument: Argument, convention: Convention) -> str:
     return "uav"
 
 
-def _slot_bytes(argument: Argument) -> int:
+def _slot_bytes(argument: Argument, family: str) -> int:
     if argument.kind == "image":
         return 2 * _SLOT
     if argument.kind != "value":
+        return _SLOT
+    # AMDIL drivers give a long3 one slot, though it needs two.
+    if family == "amdil" and argument.length == 3 and argument.element in ("i64", "u64"):
         return _SLOT
     # Each lane of a vector takes at least four bytes.
     size = size_of(argument) * max(1, 4 // _BYTES.get(argument.element or "", 4))

@@ -209,7 +209,7 @@ def _metadata(builders: list[KernelBuilder]) -> str:
             map(str, (number, len(sizes), *sizes, form.replace(":", "\\72").replace("\n", "\\n")))
         )
         for builder in builders
-        for number, sizes, form in builder.interface.printf
+        for number, sizes, form in builder.interface.printf or ()
     ]
     document |= {"Printf": printf} if printf else {}
     return yaml.safe_dump(

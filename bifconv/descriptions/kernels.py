@@ -204,7 +204,7 @@ class KernelBuilder:
             usual_device if given.device is None else given.device,
             given.vector_hint,
             tuple(stored),
-            interface.printf,
+            interface.printf or (),
         )
 
     def _header(self) -> bytes:

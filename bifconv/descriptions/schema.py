@@ -80,6 +80,18 @@ def _version_of_format(value: Any) -> int:
     return number
 
 
+def _reference(value: Any) -> str | int:
+    if not isinstance(value, str | int):
+        raise ValueError("expected a section's name or index")
+    if isinstance(value, str) and not value[:1].isdigit():
+        if not value.isprintable():
+            raise ValueError("a section with such a name is referred to by an id")
+        return value
+    if not 0 <= (index := integer(value)) < 1 << 32:
+        raise ValueError(f"{index} is not a section's index")
+    return index
+
+
 def _shorthand(key: str, *kinds: type, shape: Any) -> Any:
     """Metadata for a mapping that may be given as just the value of `key`."""
     return BeforeValidator(
@@ -89,13 +101,7 @@ def _shorthand(key: str, *kinds: type, shape: Any) -> Any:
 
 
 Bits = Annotated[int, number_among(32, 64)]
-Reference = Annotated[
-    str | int,
-    PlainValidator(
-        lambda value: int(value) if str(value).isdigit() else str(value),
-        json_schema_input_type=str | int,
-    ),
-]
+Reference = Annotated[str | int, PlainValidator(_reference, json_schema_input_type=str | int)]
 """A section's id, or an index to store as it is."""
 ElfHeaderFields = Annotated[dict[str, Number], keyed_by(elf.ElfHeader._fields)]
 

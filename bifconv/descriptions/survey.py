@@ -275,8 +275,10 @@ def _section_keys(elf: Elf) -> list[str]:
     keys = {"": None}
     for index, section in enumerate(elf.sections[1:], 1):
         key = section.name
-        while key in keys or key.isdigit() or not key.isprintable():
-            key = f"{key if key.isprintable() else 'section'} ({index})"
+        if key[:1].isdigit() or not key.isprintable():
+            key = f"section ({index})"
+        while key in keys:
+            key = f"{key} ({index})"
         keys[key] = None
     return list(keys)
 

@@ -14,6 +14,7 @@ from bifconv.structs.elf import ELF_HEADER, SHT_STRTAB, SHT_SYMTAB, SYMBOL_ENTRY
 from bifconv.structs.record import new
 from bifconv.text import c_string, decode
 
+_MACHINE_LOW_BYTE = ELF_HEADER[32].offsets["e_machine"]
 _lief_name = attrgetter("name")
 _lief_extent = attrgetter("name", "offset", "size")
 _lief_symbol = attrgetter("name", "value", "size", "information", "other", "shndx")
@@ -97,11 +98,18 @@ def read_symbols(data: bytes, tables: Tables, index: int) -> list[Symbol]:
 
 
 def _parse(data: bytes, has_segments: bool) -> Any:
-    """Given program headers, lief would follow notes and dynamic entries that nothing checks."""
-    if has_segments:
+    """lief is shown a header that cannot lead it astray.
+
+    Given program headers, it follows notes and dynamic entries that nothing has checked. And it
+    takes a file for big-endian if e_machine names a machine with its bytes swapped, as that of
+    Devastator does: 0x0400.
+    """
+    if has_segments or not data[_MACHINE_LOW_BYTE]:
         header = read_header(data)
         record = ELF_HEADER[header.bits]
-        data = record.build(header._replace(e_phoff=0, e_phnum=0)) + data[record.size :]
+        data = (
+            record.build(header._replace(e_machine=0, e_phoff=0, e_phnum=0)) + data[record.size :]
+        )
     return parse_elf(data)
 
 

@@ -14,7 +14,7 @@ from bifconv.hsa import data, metadata, notes, target
 from bifconv.hsa.data import Definition, Initialiser, Patch
 from bifconv.hsa.metadata import KernelEntry
 from bifconv.hsa.target import Target
-from bifconv.model import Binary, Code, Details, Kernel
+from bifconv.model import Binary, Code, Details, Kernel, Printf
 from bifconv.model.names import source_name
 from bifconv.payloads import kernel_code
 from bifconv.structs import elf, hsa
@@ -150,6 +150,11 @@ class CodeObject(Binary):
         return tuple(self._decoded.decode("initialisers", data.initialisers, self.elf) or ())
 
     @cached_property
+    def printf(self) -> tuple[Printf, ...] | None:
+        """The printf formats of all the kernels."""
+        return self._decoded.decode("printf", metadata.printf_formats, self.metadata)
+
+    @cached_property
     def _entries(self) -> dict[str, KernelEntry]:
         return self._decoded.decode("metadata", metadata.kernel_entries, self.metadata) or {}
 
@@ -157,6 +162,8 @@ class CodeObject(Binary):
     def kernels(self) -> tuple[Kernel, ...]:
         functions = {s.name: s for s in self.symbols if s.type == elf.STT_FUNC}
         kernels = []
+        # Many symbols of one name must not multiply its arguments.
+        unclaimed = dict(self._entries)
         for symbol in self.kernel_symbols:
             if self._number < 3:
                 name, wanted = symbol.name, {"image": symbol}
@@ -168,7 +175,7 @@ class CodeObject(Binary):
                 for part, found in wanted.items()
             }
             parts = {part: payload for part, payload in payloads.items() if payload}
-            entry = self._entries.get(name)
+            entry = unclaimed.pop(name, None)
             decode = partial(_decode, entry, [part for part in wanted if part not in parts])
             kernels.append(Kernel(source_name(name), parts, decode))
         return tuple(kernels)
@@ -184,7 +191,7 @@ class CodeObject(Binary):
         for note in self.notes:
             if kind := notes.kind_of(note):
                 self.note(kind)
-        _ = self._entries, self.relocations, self.initialisers
+        _ = self._entries, self.printf, self.relocations, self.initialisers
         return tuple(self._decoded.problems)
 
 

@@ -38,7 +38,6 @@ class KernelEntry(NamedTuple):
 def kernel_entries(document: Any) -> dict[str, KernelEntry]:
     """The metadata of each kernel, by the name of its symbol."""
     top = _keys(document, "the document")
-    printf = tuple(_printf(entry) for entry in _get(top, "printf", list) or ())
     entries = {}
     for stored in _get(top, "kernels", list) or ():
         fields = _keys(stored, "a kernel")
@@ -56,12 +55,17 @@ def kernel_entries(document: Any) -> dict[str, KernelEntry]:
             tuple(argument for argument in arguments if argument.kind.startswith("hidden")),
             _get(fields, "group_segment_fixed_size", int),
             tuple(required) if required and any(required) else None,
-            printf,
+            None,
         )
         registers = _get(fields, "vgpr_count", int), _get(fields, "sgpr_count", int)
         symbol = (_get(fields, "symbol", str) or name).removesuffix(".kd")
         entries[symbol] = KernelEntry(name, interface, *registers, stored)
     return entries
+
+
+def printf_formats(document: Any) -> tuple[Printf, ...]:
+    """The printf formats, which the document lists for the whole program."""
+    return tuple(map(_printf, _get(_keys(document, "the document"), "printf", list) or ()))
 
 
 def _snake(word: str) -> str:

@@ -112,7 +112,7 @@ class Interface(NamedTuple):
     hidden_args: tuple[Argument, ...] = ()
     lds: int | None = None
     required_group_size: tuple[int, ...] | None = None
-    printf: tuple[Printf, ...] = ()
+    printf: tuple[Printf, ...] | None = None
 
 
 def leading_hidden(arguments: list[Argument]) -> int:

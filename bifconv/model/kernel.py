@@ -103,7 +103,7 @@ class Kernel:
 
     @property
     def printf(self) -> tuple[Printf, ...] | None:
-        """The printf formats that the metadata lists."""
+        """The printf formats that its own metadata lists. A code object has them as a whole."""
         return None if (found := self._details.interface) is None else found.printf
 
     @property

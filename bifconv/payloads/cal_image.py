@@ -228,6 +228,8 @@ def replace_code(data: bytes, chip: Chip | None, code: bytes) -> bytes:
     entry = entries[image.encodings.index(own)]
     old = _sections_in(entry, tables, section_names(data, tables))[".text"]
     start, end = old.sh_offset, old.sh_offset + old.sh_size
+    if old.sh_size != len(own.code):
+        raise DamagedError("the image's .text is of a type that holds no bytes")
     growth = len(code) - old.sh_size
 
     def moved(offset: int) -> int:

@@ -247,7 +247,7 @@ def compose(
     lines += [_line("memory", kind, size) for kind, size in memory.items() if size is not None]
     if interface.required_group_size:
         lines.append(_line("cws", *interface.required_group_size))
-    for number, sizes, form in interface.printf:
+    for number, sizes, form in interface.printf or ():
         stored = form.replace("\n", "\\n").replace("\r", "\\r") + ";"
         lines.append(
             _line("printf_fmt", number, len(sizes), *sizes, len(text.encode(form)), stored)

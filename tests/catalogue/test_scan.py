@@ -1,0 +1,102 @@
+import json
+import os
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+import bifconv
+from tests.support import fixture_set, make, posix_only, real
+
+
+def rows(path, query):
+    with closing(sqlite3.connect(path)) as database:
+        return database.execute(query).fetchall()
+
+
+def test_the_corpus(tmp_path):
+    summary = bifconv.scan(real(), tmp_path / "c")
+    assert summary.problems == 0
+    query = """SELECT path, version, kernels.name, vgprs, code_sha256,
+            (SELECT json_group_array(name) FROM arguments WHERE kernel_id = kernels.id)
+        FROM locations JOIN binaries ON binaries.id = locations.binary_id
+        JOIN kernels ON kernels.binary_id = binaries.id"""
+    recorded = {(*row[:5], *json.loads(row[5])) for row in rows(tmp_path / "c", query)}
+    for line in map(json.loads, real("expected.jsonl").read_text().splitlines()):
+        for k in (k for k in line["kernels"] if "vgprs" in k):
+            assert (
+                str(real(line["file"])),
+                line["version"],
+                k["name"],
+                k["vgprs"],
+                k["code_sha256"],
+                *k["args"],
+            ) in recorded
+
+
+def test_a_second_scan_reads_what_changed_and_notices_what_is_gone(archive, tmp_path):
+    catalogue = archive / "inside.sqlite"
+    (archive / "twin").write_bytes(b"pad" + (archive / "a.bin").read_bytes())
+    assert bifconv.scan(archive, catalogue, jobs=1) == (5, 0, 0, 3, 3, 0)
+    assert bifconv.scan([archive, archive / "deep"], catalogue, jobs=1) == (0, 5, 0, 3, 3, 0)
+    (archive / "deep" / "b.TXT").unlink()
+    (archive / "a.bin").write_bytes(make(["z", "y"]).to_bytes())
+    assert bifconv.scan(archive, catalogue, jobs=1) == (1, 3, 1, 3, 4, 0)
+    assert rows(catalogue, "SELECT name FROM kernels ORDER BY 1") == [
+        ("a",),
+        ("c",),
+        ("y",),
+        ("z",),
+    ]
+    assert rows(catalogue, "PRAGMA foreign_key_check") == []
+
+
+def test_other_folders_and_absent_disks_are_not_forgotten(archive, tmp_path):
+    (tmp_path / "archive2").mkdir()
+    (tmp_path / "archive2" / "k").write_bytes(make(["k"]).to_bytes())
+    bifconv.scan(tmp_path / "archive2", tmp_path / "c")
+    (tmp_path / "archive2").rename(tmp_path / "unplugged")
+    assert bifconv.scan(archive, tmp_path / "c", jobs=1).binaries == 4
+    with pytest.raises(bifconv.FileError, match="archive2"):
+        bifconv.scan(tmp_path / "archive2", tmp_path / "c")
+    assert rows(tmp_path / "c", "SELECT count(*) FROM binaries") == [(4,)]
+
+
+def test_one_damaged_file_is_one_problem_row(tmp_path):
+    bifconv.write_fixtures(tmp_path / "set")
+    bifconv.scan(tmp_path / "set" / "broken", tmp_path / "c", jobs=1)
+    warnings = {"symbol-section", "unknown-device", "metadata-name", "hidden-count"}
+    expected = [name for name, f in fixture_set().items() if set(f.expected["findings"]) - warnings]
+    assert sorted(rows(tmp_path / "c", "SELECT path FROM problems")) == sorted(
+        (str(tmp_path / "set" / n),) for n in expected
+    )
+
+
+def test_nothing_but_its_own_catalogue_is_written_to(archive, tmp_path):
+    rows(tmp_path / "theirs.sqlite", "CREATE TABLE files (x)")
+    bifconv.scan(archive, tmp_path / "newer.sqlite", jobs=1)
+    rows(tmp_path / "newer.sqlite", "PRAGMA user_version = 2")
+    (tmp_path / "empty").touch()
+    for path in (
+        tmp_path / "theirs.sqlite",
+        tmp_path / "newer.sqlite",
+        tmp_path / "empty",
+        archive / "a.bin",
+    ):
+        before = path.read_bytes()
+        with pytest.raises(bifconv.RefusedError):
+            bifconv.scan(archive, path)
+        assert path.read_bytes() == before
+
+
+@posix_only
+def test_names_that_are_not_utf_8(tmp_path):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / os.fsdecode(b"\xff.bin")).write_bytes(
+        make([{"name": b"\xfe');--"}], stamp=b"\xfd").to_bytes()
+    )
+    assert bifconv.scan(tmp_path / "in", tmp_path / "c").problems == 0
+    assert bifconv.scan(tmp_path / "in", tmp_path / "c").unchanged == 1
+    assert rows(
+        tmp_path / "c", "SELECT name, stamp, substr(path, -8) FROM kernels, binaries, files"
+    ) == [("\\xfe');--", "\\xfd", "\\xff.bin")]

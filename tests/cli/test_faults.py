@@ -1,0 +1,239 @@
+"""The command in a process of its own, with things going wrong around it."""
+
+import os
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import psutil
+import pytest
+
+import bifconv
+from tests.support import command, files_under, make, posix_only
+
+pytestmark = posix_only
+COUNT = 4000
+
+
+@pytest.fixture(scope="module")
+def tree(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tree")
+    template = make(["k0000"]).to_bytes()
+    for number in range(COUNT):
+        (folder / f"{number:04}").write_bytes(template.replace(b"k0000", b"k%04d" % number))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def converted(tree):
+    return {
+        name: bifconv.convert(bifconv.load(data), "3.1").binary.to_bytes()
+        for name, data in files_under(tree).items()
+    }
+
+
+def start(*words):
+    line = [sys.executable, "-m", "bifconv", *map(str, words)]
+    return psutil.Popen(
+        line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
+    )
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.002)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("fault", ["kill", "kill all", "interrupt", "kill a worker"])
+def test_in_mid_batch(tree, converted, tmp_path, fault):
+    out = tmp_path / "out"
+    words = "convert", tree, "--to", "3.1", "-o", out, "--jobs", 2
+    process = start(*words)
+    wait_until((out / "0020").exists)
+    workers = process.children(recursive=True)
+    assert workers
+    if fault == "kill a worker":
+        workers[-1].kill()
+    elif fault == "kill":
+        process.kill()
+    else:
+        os.killpg(process.pid, signal.SIGINT if fault == "interrupt" else signal.SIGKILL)
+    _, messages = process.communicate(timeout=60)
+    assert process.returncode == {"interrupt": 130, "kill a worker": 0}.get(fault, -signal.SIGKILL)
+    assert b"Traceback" not in messages
+    wait_until(lambda: all(map(is_gone, workers)))
+    whole = {name: data for name, data in files_under(out).items() if not name.endswith(".partial")}
+    assert whole.items() <= converted.items()
+    (out / ".bifconv-0123456789abcdef.partial").write_bytes(b"half")
+    assert command(*words).returncode == 0
+    assert files_under(out) == converted
+
+
+def test_two_runs_into_one_folder(tree, converted, tmp_path):
+    runs = [start("convert", tree, "--to", "3.1", "-o", tmp_path) for _ in range(2)]
+    assert [(run.communicate(timeout=60), run.returncode)[1] for run in runs] == [0, 0]
+    assert files_under(tmp_path) == converted
+
+
+def test_a_killed_scan_leaves_a_valid_catalogue_and_resumes(tree, tmp_path):
+    catalogue = tmp_path / "c"
+    process = start("scan", tree, "-o", catalogue, "--jobs", 1)
+    wait_until(
+        lambda: (
+            catalogue.exists()
+            and catalogue.stat().st_size > 100_000
+            and not os.path.exists(f"{catalogue}-journal")
+        )
+    )
+    process.kill()
+    process.communicate()
+    with closing(sqlite3.connect(catalogue)) as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        [(files, kernels)] = database.execute(
+            "SELECT (SELECT count(*) FROM files), (SELECT count(*) FROM kernels)"
+        )
+    assert 0 < files == kernels
+    assert bifconv.scan(tree, catalogue) == (COUNT - files, files, 0, COUNT, COUNT, 0)
+
+
+def limited(name, amount):
+    import resource
+
+    return lambda: resource.setrlimit(getattr(resource, name), (amount, amount))
+
+
+def test_a_full_disk(archive, tmp_path):
+    done = command(
+        "convert",
+        archive,
+        "--to",
+        "3.1",
+        "-o",
+        tmp_path / "out",
+        preexec_fn=limited("RLIMIT_FSIZE", 4096),
+    )
+    assert done.returncode == 1
+    assert done.stderr.count(b"File too large") == 2
+    assert list(files_under(tmp_path / "out")) == ["deep/er/c"]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_standard_output(archive):
+    with open("/dev/full", "wb") as full:
+        done = command(
+            "info", archive / "a.bin", stdout=full, stderr=subprocess.PIPE, capture_output=False
+        )
+    assert (done.returncode, done.stderr) == (
+        1,
+        b"bifconv: standard output: No space left on device\n",
+    )
+
+
+def test_an_unreadable_file(archive, tmp_path, monkeypatch):
+    # Permissions do not stop root, which is who runs CI.
+    def guarded(path, *more):
+        if str(path).endswith("a.bin"):
+            raise PermissionError(13, "Permission denied")
+        return real_open(path, *more)
+
+    real_open = os.open
+    monkeypatch.setattr(os, "open", guarded)
+    first, *rest = bifconv.convert_files(archive, tmp_path / "out", "3.1", jobs=1)
+    assert (first.status, first.error, all(result.ok for result in rest)) == (
+        "failed",
+        "Permission denied",
+        True,
+    )
+    assert bifconv.scan(archive, tmp_path / "c", jobs=1).problems == 1
+    monkeypatch.undo()
+    assert bifconv.scan(archive, tmp_path / "c", jobs=1) == (1, 3, 0, 3, 3, 0)
+
+
+def test_a_closed_pipe(tree):
+    process = start("info", "--json", tree)
+    process.stdout.readline()
+    workers = process.children()
+    process.stdout.close()
+    assert process.stderr.read() == b""
+    process.wait(60)
+    process.stderr.close()
+    assert all(map(is_gone, workers))
+
+
+def on_a_terminal(*words, **environment):
+    import pty
+    import termios
+
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, 100))
+    line = [sys.executable, "-m", "bifconv", *map(str, words)]
+    clean = {key: value for key, value in os.environ.items() if key != "NO_COLOR"}
+    with subprocess.Popen(line, stdout=theirs, stderr=theirs, env=clean | environment):
+        os.close(theirs)
+        printed = b""
+        try:
+            while chunk := os.read(ours, 4096):
+                printed += chunk
+        except OSError:
+            os.close(ours)
+    return printed
+
+
+def test_colour_and_progress_only_on_a_terminal(archive, tmp_path):
+    assert b"\x1b[" in on_a_terminal("info", archive)
+    assert b"\x1b" not in on_a_terminal("info", archive, NO_COLOR="1")
+    assert b"0/4" in on_a_terminal("convert", archive, "--to", "3.1", "-o", tmp_path / "a")
+    assert b"is a terminal" in on_a_terminal("convert", archive / "a.bin", "--to", "3.1", "-o", "-")
+    assert (
+        command("convert", archive, "--to", "3.1", "-o", tmp_path / "b").stderr
+        == b"4 files: 3 converted, 1 skipped\n"
+    )
+
+
+def claims():
+    """Small files that claim a great deal."""
+    big = {"sections": [{"name": ".big", "data": {"zeros": 1 << 20}}]}
+    same = [
+        {"name": f"__OpenCL_k{n}_kernel", "section": ".big", "size": 1 << 20} for n in range(5000)
+    ]
+    yield make(symbols=same, **big)
+    empty = [{"name": f"s{n}", "section": ".big"} for n in range(5000)]
+    yield make(
+        symbols=[{"name": "n" * (1 << 20)}, *empty],
+        overrides={"symbols": {s["name"]: {"st_name": 200} for s in empty}},
+        **big,
+    )
+    sections = [{"name": f".s{n}", "data": "00"} for n in range(3000)]
+    over = {section["name"]: {"sh_offset": 52, "sh_size": 1 << 20} for section in sections}
+    yield make(sections=big["sections"] + sections, overrides={"sections": over})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS does not enforce RLIMIT_AS")
+def test_claims_are_refused_within_500_mb(tmp_path):
+    (tmp_path / "in").mkdir()
+    for number, binary in enumerate(claims()):
+        (tmp_path / "in" / str(number)).write_bytes(binary.to_bytes())
+    for words in (
+        "info in",
+        "check in",
+        "extract in -o x",
+        "convert in --to 3.1 -o c",
+        "strip in -o s",
+        "scan in -o db",
+    ):
+        done = command(
+            *words.split(), "-j1", cwd=tmp_path, preexec_fn=limited("RLIMIT_AS", 500 << 20)
+        )
+        assert done.stderr.count(b"the same bytes many times") == 3, done.stderr

@@ -1,0 +1,117 @@
+import pytest
+import yaml
+
+import bifconv
+from tests.support import fixture_set, make, real, real_bifs, validator
+
+
+def edited(binary, old, new):
+    text = bifconv.dump(binary)
+    assert old in text
+    return bifconv.build(text.replace(old, new, 1))
+
+
+@real_bifs()
+def test_real_files_and_their_conversions_build_back(expected):
+    binary = bifconv.load(real(expected["file"]))
+    for each in (
+        binary,
+        *([bifconv.convert(binary, "3.1").binary] if binary.family != "hsail" else []),
+    ):
+        text = bifconv.dump(each)
+        assert bifconv.build(text).to_bytes() == each.to_bytes()
+    spec = yaml.load(text, yaml.CSafeLoader)
+    validator("description").validate(spec)
+    assert [kernel["name"] for kernel in spec.get("kernels", [])] == [
+        k["name"] for k in expected["kernels"]
+    ]
+    assert not [
+        kernel for kernel in spec.get("kernels", []) if "metadata" in kernel.get("parts", {})
+    ]
+
+
+@pytest.mark.parametrize(
+    "name", [n for n in fixture_set() if n.endswith(".bin") and "unreadable" not in n]
+)
+def test_so_does_every_fixture_that_loads(name):
+    binary = bifconv.load(fixture_set()[name].data)
+    assert bifconv.build(bifconv.dump(binary)) == binary
+
+
+def test_text_that_yaml_would_bend():
+    source = b"  lead\r\ntrail \n\ttab\xc2\x85\xe2\x80\xa8\xef\xbb\xbf\n\n"
+    binary = make(
+        ["null", "~", "a: b", {"name": {"hex": "ff41"}}],
+        source=source,
+        compile_options=b"\xff\0",
+        stamp="",
+    )
+    assert bifconv.build(bifconv.dump(binary)) == binary
+
+
+def test_a_built_file_comes_back_in_its_own_terms():
+    kernel = {
+        "name": "add",
+        "args": ["global const float* in", "uint n"],
+        "vgprs": 3,
+        "sgprs": 16,
+        "code": "00 00 81 bf",
+    }
+    head = {
+        "description_version": 1,
+        "version": "2.1",
+        "family": "amdil",
+        "bits": 32,
+        "chip": "Tahiti",
+    }
+    assert yaml.safe_load(bifconv.dump(make([kernel]))) == head | {"kernels": [kernel]}
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "fields"),
+    [
+        ("clrx/samplekernels.clo", " vgprs: 3,", " vgprs: 77,", ["vgprs"]),
+        ("clrx/samplekernels.clo", "chip: Pitcairn", "chip: Tahiti", ["chip"]),
+        ("clrx/samplekernels.clo", "version: '2.1'", "version: 3.0", ["version"]),
+        ("clrx/samplekernels.clo", "hwlocal:0", "hwlocal:640", ["lds", "header.hw_local_size"]),
+        (
+            "rodinia/kernel_gpu_opencl.cl.bin.GPU",
+            "compile_options: ",
+            "compile_options: -g ",
+            ["compile_options"],
+        ),
+        ("decompiler/copy_x.bin", "vgprs: 3", "vgprs: 33", ["vgprs", "kernel_code.rsrc1"]),
+        (
+            "clrx/test3-15_11.clo",
+            "code: |\n",
+            "code: |\n    000080bf\n",
+            ["code_size", "code_sha256"],
+        ),
+        ("clrx/test3-15_7.clo", "{name: cmdq,", "{name: a_longer_name,", ["argument 3"]),
+    ],
+)
+def test_one_edit_changes_that_and_what_follows(name, old, new, fields):
+    binary = bifconv.load(real(name))
+    changed = edited(binary, old, new)
+    assert [difference.field for difference in bifconv.diff(binary, changed)] == fields
+    assert bifconv.check(changed).findings == []
+
+
+def test_a_renamed_kernel_keeps_its_place():
+    binary = bifconv.load(real("rodinia/kernel_gpu_opencl.cl.bin.GPU"))
+    changed = edited(binary, "name: prepare_kernel", "name: other")
+    renamed = [
+        s.name if "fmeta" in s.name else s.name.replace("prepare_kernel", "other")
+        for s in binary.symbols
+    ]
+    assert [symbol.name for symbol in changed.symbols] == renamed
+    assert bifconv.check(changed).findings == []
+
+
+def test_large_payloads_go_to_files(run, tmp_path):
+    binary = make([{"name": "../k", "code": b"\1\2\3\4" * 9000}], source="line\r\n" * 999)
+    (tmp_path / "k.bin").write_bytes(binary.to_bytes())
+    assert run("dump", "k.bin", "-o", "out/k.yaml", "--payload-files").exit_code == 0
+    assert len((tmp_path / "out/k.yaml").read_text()) < 600
+    assert len(list((tmp_path / "out/k.payloads").iterdir())) == 2
+    assert bifconv.build(tmp_path / "out/k.yaml") == binary
