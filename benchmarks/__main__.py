@@ -76,14 +76,18 @@ def batches():
         f"{files} -printf '%p {OUT}/%f\\n' | xargs -P{JOBS} -n2 llvm-objcopy-14 {rename}", OUT, 1
     ).seconds
     hashing = shell(f"{files} | xargs -P{JOBS} -n500 sha256sum").seconds
-    convert, one_copy = ours("convert"), copy(1)
+    convert, one_copy, copies = ours("convert"), copy(1), copy(JOBS)
     yield versus("`convert`", convert, "`llvm-objcopy` on each file", objcopy)
     yield versus("`convert`", convert, "one `cp -r`", one_copy)
-    yield versus("`convert`", convert, f"{JOBS} `cp -r` at once", copy(JOBS))
+    yield versus("`convert`", convert, f"{JOBS} `cp -r` at once", copies)
     yield versus("`convert -j1`", ours("convert", 1), "one `cp -r`", one_copy)
     script = f"import bifconv; all(bifconv.convert_files('{tree}', '{OUT}', '3.1'))"
     library = shell(f'{sys.executable} -c "{script}"', OUT, 5).seconds
     yield versus("`convert_files`", library, "one `cp -r`", one_copy)
+    floor = shell(f"{sys.executable} -m benchmarks.floor {tree} {OUT} {JOBS}", OUT, 5).seconds
+    yield versus(
+        "no conversion: copy, and lief reads twice", floor, f"{JOBS} `cp -r` at once", copies
+    )
     for name in ("info", "check"):
         yield versus(f"`{name} --json`", ours(name), "`sha256sum`", hashing)
     yield versus("first `scan`", first := ours("scan"), "`sha256sum`", hashing)

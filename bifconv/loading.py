@@ -9,6 +9,7 @@ from functools import cache
 
 from bifconv import formats, limits
 from bifconv.bif.file import Bif
+from bifconv.collector import without_collection
 from bifconv.errors import Context, FileError, LimitError, RefusedError, WrongFormatError
 from bifconv.model import Binary
 from bifconv.structs.record import Buffer
@@ -59,6 +60,7 @@ def require_bif(binary: Binary) -> Bif:
     raise RefusedError(error.reason, binary.path)
 
 
+@without_collection
 def _load(source: Source, name: str | None, only_bif: bool) -> Binary:
     if isinstance(source, bytes | bytearray | memoryview):
         with Context(name):

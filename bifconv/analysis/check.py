@@ -7,6 +7,7 @@ from bifconv import chips
 from bifconv.analysis import amd_runtime, multi2sim, structure
 from bifconv.analysis.structure import Finding
 from bifconv.analysis.verdict import REJECT, SKIP, Verdict
+from bifconv.collector import without_collection
 from bifconv.errors import UsageError
 from bifconv.hsa.target import parse_device
 from bifconv.model import Binary
@@ -83,6 +84,7 @@ def parse_any_device(name: str) -> str:
     raise UsageError(f"unknown device {name!r}; the nearest is {nearest(name, known)}")
 
 
+@without_collection
 def check(
     binary: Binary,
     *,

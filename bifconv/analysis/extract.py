@@ -10,6 +10,7 @@ from bifconv.analysis.holdings import loose_sections
 from bifconv.bif.file import Bif
 from bifconv.bif.layouts import PARTS, Row
 from bifconv.bundles.bundle import Bundle
+from bifconv.collector import without_collection
 from bifconv.errors import Context, DamagedError, UsageError
 from bifconv.hsa import notes
 from bifconv.hsa.code_object import CodeObject
@@ -54,6 +55,7 @@ def parse_parts(parts: str | Iterable[str] | None) -> set[str]:
     return wanted
 
 
+@without_collection
 def extract(
     binary: Binary, *, kernel: str | None = None, parts: str | Iterable[str] | None = None
 ) -> list[Piece]:

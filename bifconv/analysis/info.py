@@ -7,12 +7,14 @@ from typing import Any
 
 from bifconv.analysis import holdings
 from bifconv.bif.file import Bif
+from bifconv.collector import without_collection
 from bifconv.model import Argument, Binary, Kernel
 
 INFO_VERSION = 1
 _DRIVER = re.compile(r"AMD-APP \(([^)]*)\)|(AMD-COMP-LIB.*)")
 
 
+@without_collection
 def info(binary: Binary, *, verbose: bool = False) -> dict[str, Any]:
     """The object that `bifconv info --json` prints. `verbose` adds every decoded field."""
     data, stamp = binary.to_bytes(), binary.stamp

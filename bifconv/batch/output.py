@@ -61,13 +61,13 @@ def _holds(path: str, data: Buffer) -> bool:
 
 def _publish(path: str, data: Buffer, mode: int, replace: bool) -> bool:
     """Write beside `path`, then give that the name. False if another run got in the way."""
-    folder = os.path.dirname(path)
-    partial = os.path.join(folder, f".bifconv-{os.urandom(8).hex()}.partial")
+    head, separator, _ = path.replace("/", os.sep).rpartition(os.sep)
+    partial = f"{head}{separator}.bifconv-{os.urandom(8).hex()}.partial"
     try:
         try:
             descriptor = os.open(partial, _CREATE, mode)
         except FileNotFoundError:
-            os.makedirs(folder, exist_ok=True)
+            os.makedirs(head, exist_ok=True)
             descriptor = os.open(partial, _CREATE, mode)
         try:
             written = os.write(descriptor, data)

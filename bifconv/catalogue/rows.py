@@ -8,6 +8,7 @@ from bifconv.analysis.info import driver_of
 from bifconv.carving import carve
 from bifconv.carving.results import Found, Obstacle
 from bifconv.catalogue.records import BinaryRows, Job, Location, Reading
+from bifconv.collector import without_collection
 from bifconv.errors import BifError, Context, FileError
 from bifconv.model import Binary, Kernel
 from bifconv.text import storable, summarise
@@ -55,6 +56,7 @@ def _faults(found: Found) -> list[str]:
     ]
 
 
+@without_collection
 def _binary(digest: str, binary: Binary) -> BinaryRows:
     sizes, stamp = holdings.sizes(binary), binary.stamp
     row = (

@@ -2,12 +2,14 @@
 
 from bifconv.bif.layouts import is_3x, parse_version
 from bifconv.bif.revision import Result, Revision
+from bifconv.collector import without_collection
 from bifconv.conversion import aliases, header, symbols
 from bifconv.errors import Context, RefusedError
 from bifconv.loading import require_bif
 from bifconv.model import Binary
 
 
+@without_collection
 def convert(
     binary: Binary, to: str, *, allow_loss: bool = False, runtime_aliases: bool = True
 ) -> Result:

@@ -12,6 +12,8 @@ from bifconv.text import counted
 def _second_names(source: Bif) -> Iterator[tuple[int, bool]]:
     """Symbols that name a part in another version's way, and whether they hold the same bytes."""
     elf = source.elf
+    if len(set(source.meanings)) == len(source.meanings):
+        return
     for first, *others in source.holders.values():
         for number in others:
             if source.is_native(first) and not source.is_native(number):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -142,6 +143,7 @@ def _slot_bytes(argument: Argument, family: str) -> int:
     return max(_SLOT, size + -size % _SLOT)
 
 
+@lru_cache(maxsize=4096)
 def _declared(spec: schema.Argument, bits: int) -> Argument:
     match = _DECLARATION.fullmatch(spec.declare.strip().rstrip(",;"))
     if not match:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from bifconv import limits, loading
 from bifconv.bundles import ccob, plain
+from bifconv.collector import without_collection
 from bifconv.descriptions import bifs, code_objects, overrides, schema
 from bifconv.descriptions.mistakes import MistakeError, at
 from bifconv.descriptions.values import Node, Sources
@@ -65,6 +66,7 @@ def build(description: Description, *, folder: str | os.PathLike[str] | None = N
         return BrokenFile(data, None, None, "unknown", None, error.reason)
 
 
+@without_collection
 def build_with_sources(
     description: str | bytes | Mapping[str, Any],
     folder: str | None,

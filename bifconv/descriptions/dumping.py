@@ -7,6 +7,7 @@ from bifconv import chips, limits
 from bifconv.bif import aliases
 from bifconv.bif.file import Bif
 from bifconv.bif.layouts import is_3x, symbol_type
+from bifconv.collector import without_collection
 from bifconv.descriptions import bifs, code_objects, cpu_defaults, schema
 from bifconv.descriptions.building import build_with_sources, validate
 from bifconv.descriptions.kernel_dump import KernelDump, Keys, interface_keys, text_forms
@@ -68,6 +69,7 @@ def dump_with_files(binary: Binary, folder: str) -> tuple[str, dict[str, bytes]]
     return _dump(require_bif(binary), folder)
 
 
+@without_collection
 def _dump(bif: Bif, folder: str | None) -> tuple[str, dict[str, bytes]]:
     with Context(bif.path):
         if len(bif.to_bytes()) > limits.BUILT_BYTES:

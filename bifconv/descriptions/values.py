@@ -4,7 +4,7 @@ import base64
 import binascii
 import os
 from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import (
     BaseModel,
@@ -82,9 +82,11 @@ def _known_keys(value: Any, keys: Iterable[str]) -> Any:
 
 
 class Node(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, use_attribute_docstrings=False, defer_build=True
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
+        """pydantic copies each default for each use, which a frozen node does not need."""
+        return self
 
     @model_validator(mode="before")
     @classmethod

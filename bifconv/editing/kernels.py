@@ -4,6 +4,7 @@ from bifconv import text
 from bifconv.bif.file import Bif
 from bifconv.bif.layouts import is_3x
 from bifconv.bif.revision import Revision
+from bifconv.collector import without_collection
 from bifconv.editing.parts import set_part, splice_kernel
 from bifconv.errors import BifError, Context, DamagedError, RefusedError, UsageError
 from bifconv.loading import require_bif
@@ -20,6 +21,7 @@ from bifconv.payloads.text_metadata import TextMetadata
 from bifconv.structs import kernel_header
 
 
+@without_collection
 def replace_kernel(
     binary: Binary,
     name: str,

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from bifconv.bif.file import Bif
 from bifconv.bif.layouts import PARTS, ROWS
 from bifconv.bif.revision import Result, Revision
+from bifconv.collector import without_collection
 from bifconv.elf.model import Symbol
 from bifconv.elf.reader import read
 from bifconv.elf.rewrite import Rewrite
@@ -44,6 +45,7 @@ def parse_groups(remove: str | Iterable[str] | None) -> tuple[str, ...]:
     return tuple(group for group in GROUPS if group in words)
 
 
+@without_collection
 def strip(
     binary: Binary, remove: str | Iterable[str] | None = None, *, allow_loss: bool = False
 ) -> Result:

@@ -31,9 +31,8 @@ def read_notes(data: bytes, alignment: int) -> list[Note]:
 
 def write_notes(notes: Iterable[Note], alignment: int) -> bytes:
     """The inverse of `read_notes`."""
-    return b"".join(
-        NOTE_HEADER.build((len(owner), len(data), kind))
-        + (owner + padding(len(owner), alignment))
-        + (data + padding(len(data), alignment))
-        for owner, kind, data in notes
-    )
+    chunks: list[bytes] = []
+    for owner, kind, data in notes:
+        chunks += NOTE_HEADER.build((len(owner), len(data), kind)), owner
+        chunks += padding(len(owner), alignment), data, padding(len(data), alignment)
+    return b"".join(chunks)

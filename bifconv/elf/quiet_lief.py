@@ -28,19 +28,18 @@ def library() -> ModuleType:
 
 
 @cache
-def _parser(kind: str) -> tuple[Any, Any]:
-    module = getattr(library(), kind)
+def _parser(kind: str) -> tuple[Any, Any, Any, Any]:
+    module, logging = getattr(library(), kind), library().logging
     config = module.ParserConfig()
     for option in dir(config):
         if option.startswith("parse_"):
             setattr(config, option, option in _WANTED[kind])
-    return module.parse, config
+    return module.parse, config, logging.level_scope, logging.LEVEL.OFF
 
 
 def _parse(kind: str, data: bytes) -> Any:
-    parse, config = _parser(kind)
-    logging = library().logging
-    with _LOG_LEVEL, logging.level_scope(logging.LEVEL.OFF):
+    parse, config, log_level, off = _parser(kind)
+    with _LOG_LEVEL, log_level(off):
         parsed = parse(data, config)
     if parsed is None:
         raise DamagedError(f"lief cannot read it as {kind}")

@@ -1,6 +1,7 @@
 """Bytes to picture. lief reads the sections' names and the symbols."""
 
 from collections.abc import Sequence
+from itertools import islice
 from operator import attrgetter
 from typing import Any
 
@@ -15,7 +16,6 @@ from bifconv.structs.record import new
 from bifconv.text import c_string, decode
 
 _MACHINE_LOW_BYTE = ELF_HEADER[32].offsets["e_machine"]
-_lief_name = attrgetter("name")
 _lief_extent = attrgetter("name", "offset", "size")
 _lief_symbol = attrgetter("name", "value", "size", "information", "other", "shndx")
 
@@ -36,9 +36,7 @@ def read(data: bytes) -> Elf:
         name_offsets[strings] = name_offsets.get(strings, ()) + symbol_names
 
     parsed = _parse(data, bool(segments))
-    names = list(map(_lief_name, parsed.sections))
-    if bytes in map(type, names):
-        names = list(map(_text, names))
+    names = _rows(_lief_extent, parsed.sections)
     symbols = tuple([new(Symbol, row) for row in _rows(_lief_symbol, parsed.symtab_symbols)])
     if len(names) != len(headers) or len(symbols) != len(symbol_names):
         raise DamagedError(
@@ -51,7 +49,7 @@ def read(data: bytes) -> Elf:
     for index, (_, kind, flags, address, at, size, link, info, align, step) in enumerate(headers):
         stored, unstored = (b"", size) if kind in UNSTORED else (data[at : at + size], 0)
         sections.append(new(Section, (
-            names[index], stored, kind, flags, address, link, info, align, step,
+            names[index][0], stored, kind, flags, address, link, info, align, step,
             unstored, places[index + 1], name_offsets.get(index, ()),
         )))  # fmt: skip
     tied = tie_segments(tables) if segments else ()
@@ -115,7 +113,8 @@ def _parse(data: bytes, has_segments: bool) -> Any:
 
 def _rows(fields: Any, items: Any) -> list[tuple[Any, ...]]:
     """Fields of lief's objects, the name first."""
-    rows = list(map(fields, items))
+    # Running one of its iterators to the end costs a C++ exception.
+    rows = list(map(fields, islice(items, len(items))))
     for row in rows:
         if row[0].__class__ is bytes:
             return [(_text(name), *rest) for name, *rest in rows]

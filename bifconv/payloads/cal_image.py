@@ -1,7 +1,7 @@
 """CAL images: a small ELF file with one encoding of a kernel for each machine."""
 
 import struct
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from bifconv import chips, limits
@@ -19,6 +19,7 @@ TERASCALE_REGISTER_BYTES = 16
 IL_MACHINES = {False: 10, True: 25}
 """The machine number of an IL encoding, by whether the chip is GCN."""
 
+_BLANK_DATA = bytes(cal.DATA_SIZE)
 _PAIR = struct.Struct("<II")
 _NOTE_SIZE_AND_TYPE = struct.Struct("<4xII8x")
 _SECTION_NAMES = b"\0.shstrtab\0.text\0.data\0.symtab\0.strtab\0\0"
@@ -30,7 +31,7 @@ class Encoding(NamedTuple):
     machine: int
     note_bytes: bytes
     code: bytes
-    data: bytes = bytes(cal.DATA_SIZE)
+    data: bytes = _BLANK_DATA
     symbols: bytes = bytes(elf.SYMBOL_ENTRY[32].size)
     strings: bytes = bytes(2)
     type: int = 4
@@ -147,6 +148,8 @@ def decode(data: bytes) -> CalImage:
             body(data, sections[name]) if name in sections else b""
             for name in (".text", ".data", ".symtab", ".strtab")
         ]
+        # It is mostly blank, and larger than the code of a small kernel, so one copy serves.
+        bodies[1] = _BLANK_DATA if bodies[1] == _BLANK_DATA else bodies[1]
         encodings.append(Encoding._make((entry.machine, notes, *bodies, entry.type, entry.flags)))
     return CalImage(tuple(encodings), tables.header.e_flags)
 
@@ -269,6 +272,6 @@ def words(data: bytes) -> list[int]:
     return list(struct.unpack_from(f"<{len(data) // 4}I", data))
 
 
-def pack_words(values: Iterable[int]) -> bytes:
+def pack_words(values: Sequence[int]) -> bytes:
     """The inverse of `words`."""
-    return b"".join(value.to_bytes(4, "little") for value in values)
+    return struct.pack(f"<{len(values)}I", *values)
