@@ -22,6 +22,7 @@ CAL = Kind("cal", "a CAL image")
 CODE_OBJECT = Kind("code-object", "an HSA code object")
 BUNDLE = Kind("bundle", "an offload bundle")
 HOST = Kind("host", "a host program with offload bundles")
+KINDS = {kind.format: kind for kind in (BIF, CAL, CODE_OBJECT, BUNDLE, HOST)}
 
 _OTHER_MAGICS = {
     b"BC\xc0\xde": "bare LLVM bitcode",

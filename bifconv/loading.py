@@ -56,7 +56,8 @@ def require_bif(binary: Binary) -> Bif:
     """`binary`, if it is a BIF."""
     if isinstance(binary, Bif):
         return binary
-    error = _wrong_format(formats.Kind(binary.format, binary.noun), only_bif=True)
+    kind = formats.KINDS.get(binary.format) or formats.Kind(None, f"broken ({binary.problems[0]})")
+    error = _wrong_format(kind, only_bif=True)
     raise RefusedError(error.reason, binary.path)
 
 

@@ -1,5 +1,6 @@
 """Text that comes from a binary or a keyboard."""
 
+import unicodedata
 from collections.abc import Iterable
 
 
@@ -41,7 +42,8 @@ def _escape(char: str) -> str:
 
 def fold(word: str) -> str:
     """`word` without the case and separators that people vary: `Cape Verde` is `capeverde`."""
-    return "".join(char for char in word.casefold() if char not in " \t\r\n_-")
+    words = unicodedata.normalize("NFKC", word).casefold().split()
+    return "".join(words).replace("_", "").replace("-", "")
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ from bifconv.bif.file import Bif
 from bifconv.bif.layouts import PARTS, Row
 from bifconv.bundles.bundle import Bundle
 from bifconv.collector import without_collection
-from bifconv.errors import Context, DamagedError, UsageError
+from bifconv.errors import Context, UsageError
 from bifconv.hsa import notes
 from bifconv.hsa.code_object import CodeObject
 from bifconv.model import Binary, Kernel
@@ -119,13 +119,6 @@ class _Extractor:
     def _program(self, bif: Bif, folder: str) -> Iterator[Piece]:
         rows = PARTS[bif.family]
         kernels = {kernel.name for kernel in bif.kernels}
-        for (part, owner), numbers in bif.holders.items():
-            if bif.part(part, owner) is None and bif.elf.symbols[numbers[0]].section < len(
-                bif.sections
-            ):
-                raise DamagedError(
-                    f"symbol {bif.elf.symbols[numbers[0]].name} reaches outside its section"
-                )
         for part, owner, data in bif.parts():
             row = rows[part]
             extension = _extension(row)

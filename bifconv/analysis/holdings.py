@@ -37,6 +37,7 @@ def sizes(binary: Binary) -> dict[str, int]:
         other = "debug" if section.name.startswith(".debug") else "other"
         amounts.append((host.holds[0] if host else other, len(section.data)))
     for kind, size in amounts:
-        if size:
+        # A damaged symbol may claim any size at all.
+        if 0 < size <= len(binary.to_bytes()):
             found[kind] = found.get(kind, 0) + size
     return found

@@ -1,5 +1,6 @@
 """Faults in a binary's structure."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -35,6 +36,7 @@ SEVERITIES = {
     "hidden-count": "warning",
 }
 """Everything that `check` detects. docs/commands.md says what each means."""
+_LONGEST_LABELS = 300
 
 
 class Finding(NamedTuple):
@@ -49,6 +51,9 @@ class Finding(NamedTuple):
         """error or warning."""
         return SEVERITIES[self.code]
 
+    def __str__(self) -> str:
+        return f"kernel {self.kernel}: {self.message}" if self.kernel else self.message
+
 
 def findings(binary: Binary) -> list[Finding]:
     """Every fault, those of the file first and then each kernel's."""
@@ -58,16 +63,21 @@ def findings(binary: Binary) -> list[Finding]:
         found += _symbols(binary)
         found += _device(binary)
     found += _hsa(binary)
-    shared = set(binary.problems)
+    # A kernel repeats the problems of what it shares with others, and of symbols out of bounds.
+    reported = {line[at:] for line in binary.problems for at in _clause_starts(line)}
     for kernel in binary.kernels:
         for problem in kernel.problems:
-            # A symbol outside its section has been reported as such.
-            if problem not in shared and not (isinstance(binary, Bif) and OUTSIDE in problem):
+            if problem not in reported and not (isinstance(binary, Bif) and OUTSIDE in problem):
                 found.append(Finding("damaged-payload", problem, kernel.name))
         if isinstance(binary, Bif):
             found += _missing_parts(binary, kernel)
             found += _contradictions(binary, kernel)
     return found
+
+
+def _clause_starts(line: str) -> list[int]:
+    """A member's problem is the container's too, with labels put before it."""
+    return [0, *(match.end() for match in re.finditer(": ", line[:_LONGEST_LABELS]))]
 
 
 def _overlapping_sections(elf: Elf) -> Iterator[Finding]:
@@ -94,7 +104,7 @@ def _symbols(bif: Bif) -> Iterator[Finding]:
         elif size and value + size > (
             room := len(sections[index].data) or sections[index].unstored_size
         ):
-            where = f"byte {value + size:,} of {sections[index].name or 'section 0'}, which has {room:,}"
+            where = f"byte {value + size:,} of {sections[index].name or index}, which has {room:,}"
             yield Finding("symbol-bounds", f"symbol {name} ends at {where}", kernel)
         elif size and meaning:
             spans.append((index, value, value + size, meaning, name))
@@ -205,13 +215,11 @@ def _contradictions(bif: Bif, kernel: Kernel) -> Iterator[Finding]:
             header, metadata if isinstance(metadata, TextMetadata) else None
         ):
             yield Finding(code, message, name)
-    if image and bif.gpu and bif.gpu.inner and (own := image.own(bif.gpu)):
-        if own.machine != bif.gpu.inner:
-            inner = chips.BY_INNER.get(own.machine)
-            other = inner.name if inner else f"machine {own.machine}"
-            yield Finding(
-                "chip-mismatch", f"the file is for {bif.chip}, its image for {other}", name
-            )
+    own = image.own(bif.gpu) if image else None
+    if own and bif.gpu and bif.gpu.inner not in (None, own.machine):
+        inner = chips.BY_INNER.get(own.machine)
+        other = inner.name if inner else f"machine {own.machine}"
+        yield Finding("chip-mismatch", f"the file is for {bif.chip}, its image for {other}", name)
 
 
 def _header(header: KernelHeader, metadata: TextMetadata | None) -> Iterator[tuple[str, str]]:

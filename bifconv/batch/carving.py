@@ -11,7 +11,7 @@ from bifconv.batch import mirror, output, pool
 from bifconv.batch.inputs import Input, PathLike, Paths, path_list, walk
 from bifconv.batch.results import FileResult, result_of_crash
 from bifconv.carving import carve
-from bifconv.carving.results import Obstacle
+from bifconv.carving.results import Found, Obstacle
 from bifconv.errors import BifError, Context, WrongFormatError
 from bifconv.text import summarise
 
@@ -73,11 +73,7 @@ def _carve(folder: str, overwrite: bool, source: Input) -> FileResult:
                 # A name that follows from the bytes makes workers agree without talking.
                 name = found.sha256[:_NAME_DIGITS] + _EXTENSIONS[found.format]
                 output.save(os.path.join(folder, name), found.view, overwrite=overwrite, mode=mode)
-                entries.append({
-                    "name": name, "format": found.format, "sha256": found.sha256, "size": found.size,
-                    "input": source.path, "within": list(found.within), "offset": found.offset,
-                    "section": found.section,
-                })  # fmt: skip
+                entries.append(_entry(name, source.path, found))
     except WrongFormatError as skipped:
         return FileResult(source.path, None, "skipped", error=skipped.reason)
     except BifError as failure:
@@ -88,3 +84,16 @@ def _carve(folder: str, overwrite: bool, source: Input) -> FileResult:
     notes = tuple(f"a fragment at {obstacle}" for obstacle in obstacles if obstacle.is_fragment)
     status = "failed" if error else "done"
     return FileResult(source.path, folder, status, changes=notes, error=error, value=entries)
+
+
+def _entry(name: str, path: str, found: Found) -> dict[str, Any]:
+    return {
+        "name": name,
+        "format": found.format,
+        "sha256": found.sha256,
+        "size": found.size,
+        "input": path,
+        "within": list(found.within),
+        "offset": found.offset,
+        "section": found.section,
+    }

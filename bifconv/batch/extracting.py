@@ -7,12 +7,17 @@ from concurrent.futures import Executor
 from functools import partial
 from hashlib import sha256
 
+from bifconv.analysis import structure
 from bifconv.analysis.extract import extract, parse_parts
 from bifconv.batch import mirror, output, pool
 from bifconv.batch.inputs import PathLike, Paths, path_list
 from bifconv.batch.mirror import Task
 from bifconv.batch.results import FileResult, result_of_error
 from bifconv.errors import BifError, Context, RefusedError, UsageError, WrongFormatError
+from bifconv.text import summarise
+
+_SPOILING = ("symbol-bounds", "damaged-payload")
+"""The findings that leave pieces missing."""
 
 
 def extract_files(
@@ -54,10 +59,7 @@ def _extract(kernel: str | None, parts: list[str], overwrite: bool, task: Task) 
             except UsageError as error:
                 # In a folder, a file without the kernel is simply not one of those meant.
                 raise error if source.is_named else WrongFormatError(error.reason) from None
-        problems = [
-            *binary.problems,
-            *(f"{k.name}: {line}" for k in binary.kernels for line in k.problems),
-        ]
+        problems = [str(found) for found in structure.findings(binary) if found.code in _SPOILING]
         fields = {
             "input": source.path,
             "sha256": sha256(binary.to_bytes()).hexdigest(),
@@ -83,4 +85,5 @@ def _extract(kernel: str | None, parts: list[str], overwrite: bool, task: Task) 
         )
     except BifError as error:
         return result_of_error(source, error)
-    return FileResult(source.path, folder, "done", binary.version, value=len(pieces))
+    status, damage = "failed" if problems else "done", summarise(problems)
+    return FileResult(source.path, folder, status, binary.version, error=damage, value=len(pieces))

@@ -1,4 +1,4 @@
-"""The one place that writes files. An output appears whole or not at all, and never over an input."""
+"""The one place that writes files. Each appears whole or not at all, and never over an input."""
 
 import contextlib
 import errno
@@ -99,7 +99,7 @@ def _name_if_free(partial: str, path: str) -> None:
 
 
 def sweep(folder: str) -> None:
-    """Remove what a killed run left unfinished. A live run whose file goes simply writes it again."""
+    """Remove what a killed run left unfinished. A live run whose file goes writes it again."""
     with contextlib.suppress(OSError), os.scandir(folder or os.curdir) as entries:
         for entry in entries:
             if entry.name.startswith(".bifconv-") and is_partial(entry.name):

@@ -143,7 +143,7 @@ class _Pool(Generic[Item, Outcome]):
         if self._running[0][1].exception() is None:
             yield from self._running.popleft()[1].result()
             return
-        # A dead worker fails every chunk under way. Their items run again, alone, to find the cause.
+        # A dead worker fails every chunk under way. Their items run again, one at a time.
         unfinished = [(chunk, future, future.exception()) for chunk, future in self._running]
         self._running.clear()
         self.close()

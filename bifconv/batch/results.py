@@ -7,7 +7,6 @@ from bifconv.batch.inputs import Input
 from bifconv.errors import BifError, RefusedError, WrongFormatError
 
 REPORT_VERSION = 1
-STATUSES = ("converted", "unchanged", "skipped", "refused", "failed")
 
 
 class FileResult(NamedTuple):

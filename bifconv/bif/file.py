@@ -33,7 +33,6 @@ class Bif(Binary):
     """A BIF of any version and family."""
 
     format = "bif"
-    noun = "a BIF"
 
     version: str
     bits: int

@@ -1,6 +1,6 @@
 """Decoding the kernels of each BIF family into common terms."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from bifconv.bif.shared_image import SharedImage
 from bifconv.chips import Chip
@@ -14,7 +14,8 @@ from bifconv.text import encode
 OUTSIDE = "its symbol reaches outside its section"
 
 
-class Decoder(NamedTuple):
+@dataclass(slots=True)
+class Decoder:
     """What the kernels of one file need beyond their own parts."""
 
     family: str

@@ -66,7 +66,6 @@ class Bundle(_Container):
     """An offload bundle. A compressed one has been inflated, and its hash verified."""
 
     format = "bundle"
-    noun = "an offload bundle"
 
     entries: tuple[Entry, ...]
     compression: Compression | None
@@ -146,7 +145,6 @@ class HostProgram(_Container):
     """A program or library with one bundle for each of its HIP translation units."""
 
     format = "host"
-    noun = "a host program with offload bundles"
 
     bundles: tuple[Bundle, ...]
 

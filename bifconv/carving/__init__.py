@@ -43,7 +43,7 @@ def carve(
 
 
 def peek(source: str | bytes) -> str | None:
-    """What a quick search finds in a file, in words, for the error of a command that cannot take it."""
+    """What a quick search finds in a file, in words, for another command's error."""
     found: Counter[str] = Counter()
     with suppress(BifError), Context():
         data = _view(source)

@@ -36,11 +36,13 @@ class Budget:
         if size > self.left:
             raise LimitError(f"it inflates past the limit of {self._most:,} bytes")
 
+    def spend(self, chunk: bytes) -> bytes:
+        self.left -= len(chunk)
+        self.require(0)
+        return chunk
+
     def metered(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
-        for chunk in chunks:
-            self.left -= len(chunk)
-            self.require(0)
-            yield chunk
+        return map(self.spend, chunks)
 
 
 class Archive:
@@ -134,3 +136,8 @@ def zip_extent(view: memoryview, end_record: int) -> tuple[int, int] | None:
     if start < 0 or bytes(view[end_record - size :][:4]) != b"PK\1\2":
         return None
     return start, min(len(view), end_record + _ZIP_END.size + comment)
+
+
+def is_tar_header(block: memoryview) -> bool:
+    """Whether the magic number is a header's, and not the middle of some word."""
+    return bytes(block[TAR_MAGIC_OFFSET + len(TAR_MAGIC) :][:3]) in (b"\x0000", b"  \0")

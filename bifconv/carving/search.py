@@ -1,6 +1,8 @@
 """The search itself: each magic number in turn, and a step over whatever it proves to start."""
 
+import heapq
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from stringzilla import Str
@@ -10,11 +12,11 @@ from bifconv.bif.lookalikes import OPENCL_MARK, STAMP_MARK
 from bifconv.bif.machines import EM_X86, FAMILIES
 from bifconv.bundles import ccob, plain
 from bifconv.carving import archives, c_arrays, hosts
-from bifconv.carving.archives import Archive, Budget, Member
+from bifconv.carving.archives import ZIP_MAGIC, Archive, Budget, Member
 from bifconv.carving.buffers import release_pages
 from bifconv.carving.results import Found, Obstacle
 from bifconv.elf.tables import read_header, read_tables
-from bifconv.errors import BifError, LimitError
+from bifconv.errors import BifError, LimitError, TruncatedError
 from bifconv.payloads import cal_image
 from bifconv.structs import bundles, cal, elf, hsa
 
@@ -73,34 +75,39 @@ class _Pass:
         if self._cursor >= len(view):
             return
         zips = self._zips()
-        for start in range(0, len(view), _WINDOW):
-            hits = [
-                (at, magic)
-                for magic in _MAGICS
-                for at in self._find_all(magic, max(start, self._cursor), start + _WINDOW)
-            ]
-            hits += [(at, archives.ZIP_MAGIC) for at in zips if start <= at < start + _WINDOW]
-            # A tar header's magic comes after its name, which may itself look like anything.
-            for at, magic in sorted(
-                (at - archives.TAR_MAGIC_OFFSET * (m == archives.TAR_MAGIC), m) for at, m in hits
-            ):
-                if at < self._cursor or (not at and magic == elf.MAGIC):
-                    continue
-                if magic == archives.ZIP_MAGIC:
-                    yield from self._archive(at, view[at : zips[at]], Archive.zip_members)
-                elif magic == archives.GZIP_MAGIC:
-                    yield from self._archive(at, view[at:], Archive.gzip_members)
-                elif magic == archives.TAR_MAGIC:
-                    yield from self._archive(at, view[at:], Archive.tar_members)
-                else:
-                    yield from self._binary(at, magic)
-                if self._patience < 0:
-                    yield Obstacle(
-                        self._within, at, LimitError("too many false starts to search on")
-                    )
-                    return
-            if len(view) > _WINDOW:
-                release_pages(view)
+        for at, magic in heapq.merge(self._magics(), ((at, ZIP_MAGIC) for at in sorted(zips))):
+            if self._patience < 0:
+                yield Obstacle(self._within, at, LimitError("too many false starts to search on"))
+            if self._patience < 0 or self._search.budget.left < 0:
+                return
+            if at < self._cursor or (not at and magic == elf.MAGIC):
+                continue
+            if magic == ZIP_MAGIC:
+                yield from self._archive(at, view[at : zips[at]], Archive.zip_members)
+            elif magic == archives.GZIP_MAGIC:
+                yield from self._archive(at, view[at:], Archive.gzip_members)
+            elif magic != archives.TAR_MAGIC:
+                yield from self._binary(at, magic)
+            elif archives.is_tar_header(view[at : at + 512]):
+                yield from self._archive(at, view[at:], Archive.tar_members)
+
+    def _windows(self) -> Iterator[int]:
+        for start in range(0, len(self._view), _WINDOW):
+            yield start
+            if len(self._view) > _WINDOW:
+                release_pages(self._view)
+
+    def _magics(self) -> Iterator[tuple[int, bytes]]:
+        """Where each thing with a magic number would start, in order."""
+        for start in self._windows():
+            yield from heapq.merge(*(self._starts(magic, start) for magic in _MAGICS))
+
+    def _starts(self, magic: bytes, window: int) -> Iterator[tuple[int, bytes]]:
+        shift = archives.TAR_MAGIC_OFFSET if magic == archives.TAR_MAGIC else 0
+        for at in self._find_all(
+            magic, max(window, self._cursor) + shift, window + _WINDOW + shift
+        ):
+            yield at - shift, magic
 
     def _find_all(self, magic: bytes, start: int, end: int) -> Iterator[int]:
         end = min(len(self._view), end + len(magic) - 1)
@@ -111,17 +118,15 @@ class _Pass:
     def _zips(self) -> dict[int, int]:
         """The extent of each zip archive. Only its end says where it starts."""
         view, extents = self._view, {}
-        for start in range(0, len(view), _WINDOW):
+        for start in self._windows():
             for at in self._find_all(archives.ZIP_END_MAGIC, start, start + _WINDOW):
-                if extent := archives.zip_extent(view, at):
-                    first = extent[0]
-                    if view[first : first + 4] != archives.ZIP_MAGIC:
-                        first = self._text.find(archives.ZIP_MAGIC, first, min(at, first + _WINDOW))
+                if self._patience >= 0 and (extent := archives.zip_extent(view, at)):
+                    reach = min(at, extent[0] + _WINDOW)
+                    first = self._text.find(ZIP_MAGIC, extent[0], reach) if extent[0] < at else -1
+                    self._patience -= (reach if first < 0 else first) - extent[0]
                     extents[first] = extent[1]
-            if len(view) > _WINDOW:
-                release_pages(view)
         # That arithmetic fails for zip64, and for an archive that has lost its end.
-        if view[:4] == archives.ZIP_MAGIC:
+        if view[:4] == ZIP_MAGIC:
             extents.setdefault(0, len(view))
         return extents
 
@@ -142,7 +147,6 @@ class _Pass:
             # In the middle of other data, a magic that leads nowhere is chance.
             if not at or isinstance(error, LimitError):
                 yield Obstacle(self._within, at, error)
-                self._patience = -1 if self._search.budget.left < 0 and at else self._patience
             elif archive.length:
                 yield Obstacle(self._within, at, error, is_fragment=True)
         self._cursor = max(self._cursor, at + archive.length)
@@ -155,7 +159,7 @@ class _Pass:
             kind = formats.identify(view).format
             if kind in (None, "host") or (at < self._damaged_until and kind != "bif"):
                 return
-            length = _length(view, kind)
+            length = _length(view, kind, self._search.budget)
             found = Found(
                 kind or "", self._search.path, self._within, at, self._section_at(at), view[:length]
             )
@@ -165,9 +169,11 @@ class _Pass:
             self._patience -= _cost_of_failure(view, magic)
             if not at:
                 # What is inside a damaged file is not a finding, any more than in a sound one.
-                self._damaged_until = len(view)
-            if not at or (at >= self._damaged_until and magic == elf.MAGIC):
-                yield Obstacle(self._within, at, error, is_fragment=at > 0)
+                self._damaged_until = _damaged_extent(view, error)
+            if not at or (isinstance(error, LimitError) and magic != elf.MAGIC):
+                yield Obstacle(self._within, at, error)
+            elif at >= self._damaged_until and magic == elf.MAGIC:
+                yield Obstacle(self._within, at, error, is_fragment=True)
             return
         self._cursor = at + found.size
         yield found
@@ -206,14 +212,23 @@ class _Pass:
         return False
 
 
-def _length(view: memoryview, kind: str | None) -> int:
+def _length(view: memoryview, kind: str | None, budget: Budget) -> int:
     if kind == "cal":
         return cal_image.directory(view)[0].extent
     if kind != "bundle":
         return read_tables(view).extent
     if view[:4] == bundles.CCOB_MAGIC:
-        return ccob.inflate(view, lambda chunk: None)[1]
+        return ccob.inflate(view, budget.spend)[1]
     return plain.read_table(view)[1]
+
+
+def _damaged_extent(view: memoryview, error: BifError) -> int:
+    """How far a file that does not load reaches. A driver puts the section table last."""
+    if isinstance(error, TruncatedError):
+        return len(view)
+    with suppress(BifError):
+        return read_header(view).e_shoff
+    return 0
 
 
 def _cost_of_failure(view: memoryview, magic: bytes) -> int:

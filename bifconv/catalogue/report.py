@@ -14,7 +14,8 @@ from bifconv.catalogue import database
 
 _MOST_LISTED = 200
 _FORMAT = """CASE format WHEN 'bif' THEN 'BIF ' || version WHEN 'cal' THEN 'CAL image'
-    WHEN 'code-object' THEN 'code object ' || version ELSE 'bundle' || coalesce(' ' || version, '') END"""
+    WHEN 'code-object' THEN 'code object ' || version
+    ELSE 'bundle' || coalesce(' ' || version, '') END"""
 _DEVICE = "coalesce(chip, target, CASE format WHEN 'bundle' THEN 'several (bundle)' END)"
 _QUERIES = {
     "chips": f"SELECT {_DEVICE}, count(*) FROM binaries GROUP BY 1 ORDER BY 2 DESC, 1",
@@ -22,15 +23,17 @@ _QUERIES = {
     "versions": f"SELECT {_FORMAT}, count(*) FROM binaries GROUP BY 1 ORDER BY 1",
     "duplicates": f"""
         SELECT count(*), size, substr(sha256, 1, 16), min(path), max(path)
-        FROM locations JOIN binaries ON binaries.id = binary_id GROUP BY binary_id HAVING count(*) > 1
+        FROM locations JOIN binaries ON binaries.id = binary_id
+        GROUP BY binary_id HAVING count(*) > 1
         ORDER BY (count(*) - 1) * size DESC, sha256 LIMIT {_MOST_LISTED}""",
     "problems": "SELECT path, message FROM problems ORDER BY path",
     "binaries": f"""
-        SELECT binaries.id, {_DEVICE}, driver, {_FORMAT}, count(*), min(path || coalesce(' / ' || within, ''))
+        SELECT binaries.id, {_DEVICE}, driver, {_FORMAT}, count(*),
+            min(path || coalesce(' / ' || within, ''))
         FROM binaries JOIN locations ON binaries.id = binary_id GROUP BY binary_id""",
     "kernels": """
-        SELECT name, binary_id, target, argument_count, vgprs, sgprs, lds, scratch, code_size FROM kernels
-        WHERE binary_id IN (SELECT binary_id FROM locations) ORDER BY name, id""",
+        SELECT name, binary_id, target, argument_count, vgprs, sgprs, lds, scratch, code_size
+        FROM kernels WHERE binary_id IN (SELECT binary_id FROM locations) ORDER BY name, id""",
 }
 _TOTALS = """
     SELECT (SELECT count(*) FROM files), (SELECT count(*) FROM locations),
@@ -44,10 +47,11 @@ def report(catalogue: PathLike) -> str:
     with database.opened(path) as connection:
         data = _data(connection) | {"title": os.path.basename(path)}
     style, script = _resource("report.css"), _resource("report.js")
+    allowed = f"style-src {_hash(style)}; script-src {_hash(script)}"
     return Template(_resource("report.html")).substitute(
         style=style,
         script=script,
-        policy=f"default-src 'none'; img-src data:; style-src {_hash(style)}; script-src {_hash(script)}",
+        policy=f"default-src 'none'; img-src data:; {allowed}",
         # Without a `<`, nothing in the data can end its element.
         data=json.dumps(data, separators=(",", ":"), default=repr).replace("<", "\\u003c"),
     )

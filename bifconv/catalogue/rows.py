@@ -43,17 +43,8 @@ def read(job: Job) -> Reading:
 
 
 def _faults(found: Found) -> list[str]:
-    return [
-        str(
-            Obstacle(
-                found.within,
-                found.offset,
-                BifError(f"kernel {f.kernel}: {f.message}" if f.kernel else f.message),
-            )
-        )
-        for f in structure.findings(found.binary)
-        if f.severity == "error"
-    ]
+    errors = [f for f in structure.findings(found.binary) if f.severity == "error"]
+    return [str(Obstacle(found.within, found.offset, BifError(str(error)))) for error in errors]
 
 
 @without_collection

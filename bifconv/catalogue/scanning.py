@@ -17,6 +17,7 @@ from bifconv.errors import Context, FileError, UsageError
 from bifconv.text import storable
 
 _COMMIT_SECONDS = 0.5
+_FILES_UNDER = "files WHERE path_bytes > ? AND path_bytes < ?"
 
 
 class ScanSummary(NamedTuple):
@@ -106,10 +107,7 @@ class _Scan:
             path = source.path
             if isinstance(source.obstacle, FileError):
                 # What is in a folder that cannot be listed has not been seen to go.
-                execute(
-                    "INSERT OR IGNORE INTO seen SELECT id FROM files WHERE path_bytes > ? AND path_bytes < ?",
-                    _under(path),
-                )
+                execute(f"INSERT OR IGNORE INTO seen SELECT id FROM {_FILES_UNDER}", _under(path))
                 yield Job(path, None, source.obstacle.reason)
                 continue
             if source.obstacle or path in self._own_files:
@@ -201,7 +199,7 @@ class _Scan:
         execute = self._connection.execute
         self._see(None)
         execute("BEGIN IMMEDIATE")
-        unseen = "SELECT id, path_bytes FROM files WHERE path_bytes > ? AND path_bytes < ? AND id NOT IN seen"
+        unseen = f"SELECT id, path_bytes FROM {_FILES_UNDER} AND id NOT IN seen"
         # Another scan of this catalogue may have just recorded a file anew, so each is looked for.
         gone = [
             (file_id,)

@@ -33,7 +33,7 @@ _INTERRUPTED = 130
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        # Imports make many lasting objects and work makes few cycles, so collecting is mostly waste.
+        # Imports make many lasting objects and work makes few cycles, so collecting is wasted.
         gc.set_threshold(20_000)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):

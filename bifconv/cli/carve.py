@@ -29,7 +29,6 @@ def command(paths: tuple[str, ...], output: str, jobs: int | None, overwrite: bo
         names.update(entry["name"] for entry in result.value or ())
         for note in result.changes:
             terminal.tell(f"{result.input}: {note}")
-    terminal.tell(
-        f"{tally.summary(done='searched')}; {counted(len(names), 'binary')} in {counted(places, 'place')}"
-    )
+    found = f"{counted(len(names), 'binary')} in {counted(places, 'place')}"
+    terminal.tell(f"{tally.summary(done='searched')}; {found}")
     tally.exit()

@@ -97,8 +97,7 @@ def _page(ink: Ink, path: str | None, result: "CheckResult") -> str:
     lines = [f"{ink(path, bold=True)}: {state}"]
     for finding in result.findings:
         label = ink(finding.severity, fg=_COLOURS.get(finding.severity, "yellow"))
-        where = f"kernel {finding.kernel}: " if finding.kernel else ""
-        lines.append(f"  {label} [{finding.code}] {ink(where + finding.message)}")
+        lines.append(f"  {label} [{finding.code}] {ink(finding)}")
     lines.append(f"  {result.consumer}" + (f" on {ink(result.device)}:" if result.device else ":"))
     for kernel, action, reason, header in result.verdicts:
         label = ink(action, fg=_COLOURS.get(action, "yellow"))

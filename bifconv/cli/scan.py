@@ -28,6 +28,7 @@ def command(paths: tuple[str, ...], output: str, jobs: int | None) -> None:
 
         done = scan(paths, output, jobs=jobs, on_file=on_file)
     terminal.tell(
-        f"{counted(done.read, 'file')} read, {done.unchanged:,} unchanged, {done.gone:,} gone; the catalogue has "
-        f"{counted(done.binaries, 'binary')}, {counted(done.kernels, 'kernel')} and {counted(done.problems, 'problem')}"
+        f"{counted(done.read, 'file')} read, {done.unchanged:,} unchanged, {done.gone:,} gone; "
+        f"the catalogue has {counted(done.binaries, 'binary')}, "
+        f"{counted(done.kernels, 'kernel')} and {counted(done.problems, 'problem')}"
     )

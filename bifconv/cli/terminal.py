@@ -1,4 +1,4 @@
-"""Results to standard output and messages to standard error, with names from binaries kept inert."""
+"""Results to standard output and messages to standard error, with binaries' text kept inert."""
 
 import os
 import sys

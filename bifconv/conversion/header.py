@@ -48,7 +48,8 @@ def _file_type(revision: Revision, version: str) -> int:
         return implied
     if old not in (ET_NONE, implied):
         revision.losses.append(
-            f"the file type {_type_name(old)}: 2.0 has none, and the way back gives {_type_name(implied)}"
+            f"the file type {_type_name(old)}: 2.0 has none, "
+            f"and the way back gives {_type_name(implied)}"
         )
     return ET_NONE
 
@@ -56,7 +57,7 @@ def _file_type(revision: Revision, version: str) -> int:
 def _device(revision: Revision, version: str) -> tuple[int, int]:
     source = revision.source
     header = source.elf.header
-    unknown = f"e_machine {header.e_machine:#x} with e_flags {header.e_flags} is no device that bifconv knows"
+    unknown = f"e_machine {header.e_machine:#x} with e_flags {header.e_flags} is no known device"
     if source.family == "cpu":
         mask = source.cpu_mask
         if mask is None:

@@ -135,7 +135,7 @@ def _program_parts(
         if part not in known and (data is not None or part in spec.parts):
             path = ("parts", part) if part in spec.parts else (part,)
             raise MistakeError(
-                f"{family} files of {version} have no such part; the nearest is {nearest(part, known)}",
+                f"no such part in {family} {version}; the nearest is {nearest(part, known)}",
                 *path,
             )
     shared = "cpu_image" if family == "cpu" else "code_object" if "code_object" in known else None

@@ -37,7 +37,6 @@ class BrokenFile(Binary):
     """What `build` returns when overrides have broken a file so that it does not load."""
 
     format = "broken"
-    noun = "a file that was broken on purpose"
 
     reason: str
 

@@ -16,8 +16,8 @@ _TERASCALE_ENDS = {
     False: bytes.fromhex("0000000000002080"),
     True: bytes.fromhex("0000000000000088"),
 }
-# A version token for compute, and an end token.
-_BINARY_IL = bytes.fromhex("5901ff3f 02010000 28000000")
+# The first two words and the last of every real IL encoding.
+_BINARY_IL = cal_image.IL_START + bytes.fromhex("02010000 28000000")
 
 _NOTE_ORDER = (2, 3, 16, 4, 5, 6, 7, 8, 9, 10, 11, 13, 12, 1, 14, 15, 17)
 _ONE_WORD_NOTES = ("condition_out", "early_exit", "scratch_buffers", "uav_mailbox_size")

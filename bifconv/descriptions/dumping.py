@@ -8,21 +8,18 @@ from bifconv.bif import aliases
 from bifconv.bif.file import Bif
 from bifconv.bif.layouts import is_3x, symbol_type
 from bifconv.collector import without_collection
-from bifconv.descriptions import bifs, code_objects, cpu_defaults, schema
+from bifconv.descriptions import bifs, cpu_defaults, schema
 from bifconv.descriptions.building import build_with_sources, validate
+from bifconv.descriptions.code_object_dump import CodeObjectDump
 from bifconv.descriptions.kernel_dump import KernelDump, Keys, interface_keys, text_forms
-from bifconv.descriptions.kernels import KernelBuilder, Program, function_metadata
+from bifconv.descriptions.kernels import KernelBuilder, function_metadata
 from bifconv.descriptions.survey import Survey
 from bifconv.descriptions.values import Sources
-from bifconv.descriptions.yaml_writer import Flow, Hex, Writer
-from bifconv.elf.writer import write
+from bifconv.descriptions.yaml_writer import Hex, Writer
 from bifconv.errors import BifError, Context, LimitError, RefusedError
-from bifconv.hsa import notes, packing
-from bifconv.hsa.code_object import CodeObject
 from bifconv.loading import require_bif
 from bifconv.model import Binary
-from bifconv.model.names import hsail_name, source_name
-from bifconv.structs import elf, hsa
+from bifconv.structs import elf
 
 _HEX_KEYS = ("llvmir", "brig")
 _KEY_ORDER = (
@@ -136,9 +133,9 @@ class _Dump:
 
     def describe(self) -> Keys:
         bif, spec, parts = self._bif, self._spec, self._parts
-        if not is_3x(bif.version) and (comment := bif.elf.find(".comment")):
-            if stamp := self._survey.claim_tail(comment, "stamp"):
-                parts["stamp", ""] = stamp
+        comment = None if is_3x(bif.version) else bif.elf.find(".comment")
+        if comment and (stamp := self._survey.claim_tail(comment, "stamp")):
+            parts["stamp", ""] = stamp
         if is_3x(bif.version) and bif.family == "amdil" and not self._claim_aliases():
             spec["runtime_aliases"] = False
         spec["kernels"] = self._kernels()
@@ -187,7 +184,7 @@ class _Dump:
         bif = self._bif
         owned = [row.part for row in bif.layout.values() if row.scope in ("kernel", "unit")]
         inner = (
-            _CodeObjectDump(bif.code_object)
+            CodeObjectDump(bif.code_object)
             if ("code_object", "") in self._parts and bif.code_object
             else None
         )
@@ -249,56 +246,3 @@ def _function(name: str, data: bytes) -> Keys:
         return False
 
     return {"name": name, "metadata": next(filter(builds, text_forms(data)), {"text": data})}
-
-
-class _CodeObjectDump:
-    """The `code_object` key. One with relocations stays raw: an edit would leave them behind."""
-
-    def __init__(self, code_object: CodeObject) -> None:
-        self._code_object = code_object
-        image = code_object.elf
-        text = image.find(packing.TEXT.name)
-        section_symbol = packing.section_entry(packing.TEXT.name)
-        candidates, names = {}, set()
-        for number, (name, _, size, info, other, section) in enumerate(image.symbols):
-            if section == text and not other and name not in names:
-                if info == packing.KERNEL_INFO and size and hsail_name(source_name(name)) == name:
-                    candidates[number] = hsa.KERNEL_ALIGNMENT
-                elif (name, info, size) == (section_symbol.name, section_symbol.info, 0):
-                    candidates[number] = 1
-                names.add(name)
-        self._survey = Survey(image, candidates, {})
-        regular = [image.symbols[number] for number in self._survey.regular]
-        self.images = {source_name(s.name): image.payload(s) or b"" for s in regular if s.size}
-        has_relocations = any(
-            section.type in (elf.SHT_REL, elf.SHT_RELA) for section in image.sections
-        )
-        self.is_plain = not has_relocations and len(regular) == len(self.images) + 1
-
-    def describe(self, kernels: list[Keys], program: Program, chip_id: int | None) -> Keys:
-        usual = bifs.usual_notes(program, chip_id)
-        spec: Keys = {}
-        if list(self._code_object.notes) != usual:
-            spec["notes"] = [
-                Flow(
-                    type=notes.kind_of(note) or note.type,
-                    owner=notes.owner_of(note),
-                    data=Hex(note.data),
-                )
-                for note in self._code_object.notes
-            ]
-        spec |= {"symbols": symbols} if (symbols := self._survey.symbols()) else {}
-        images = [
-            (keys["name"], self.images[keys["name"]])
-            for keys in kernels
-            if keys["name"] in self.images
-        ]
-
-        def drafted() -> tuple[Any, schema.CodeObjectContents]:
-            contents = validate(schema.CodeObjectContents, spec, Sources(None))
-            return code_objects.draft(contents, images, usual), contents
-
-        self._survey.complete(spec, drafted()[0])
-        if write(code_objects.finish(*drafted())) != self._code_object.to_bytes():
-            raise RefusedError("the code object has no exact description")
-        return spec

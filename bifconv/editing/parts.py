@@ -58,7 +58,7 @@ def _validate(source: Bif, part: str, owner: str) -> None:
     row = source.layout.get(part)
     if row is None:
         raise UsageError(
-            f"this BIF has no place for {part!r}; the nearest part is {nearest(part, source.layout)}"
+            f"it has no place for {part!r}; the nearest part is {nearest(part, source.layout)}"
         )
     if (row.scope == "program") != (owner == ""):
         raise UsageError(
@@ -78,9 +78,13 @@ def set_part(revision: Revision, part: str, owner: str, data: bytes) -> None:
     revision.set_part(part, owner, data)
     revision.changes.append(f"set {part}")
     alias = aliases.alias_name(part, owner)
-    if alias and is_3x(source.version) and (part, owner) not in source.holders:
-        if any(len(numbers) > 1 for (p, _), numbers in source.holders.items() if p in aliases.ROWS):
-            revision.rewrite.add_alias(alias, revision.rewrite.symbol_order[-1])
+    is_new = is_3x(source.version) and (part, owner) not in source.holders
+    if alias and is_new and _has_aliases(source):
+        revision.rewrite.add_alias(alias, revision.rewrite.symbol_order[-1])
+
+
+def _has_aliases(bif: Bif) -> bool:
+    return any(len(ns) > 1 for (part, _), ns in bif.holders.items() if part in aliases.ROWS)
 
 
 def splice_kernel(revision: Revision, name: str, image: bytes | None) -> None:

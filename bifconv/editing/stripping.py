@@ -37,9 +37,7 @@ def parse_groups(remove: str | Iterable[str] | None) -> tuple[str, ...]:
     ]
     for word in filter(None, words):
         if word not in GROUPS:
-            raise UsageError(
-                f"cannot remove {word!r}; the nearest of {', '.join(GROUPS)} is {nearest(word, GROUPS)}"
-            )
+            raise UsageError(f"cannot remove {word!r}; the nearest is {nearest(word, GROUPS)}")
     if not any(words):
         raise UsageError(f"nothing to remove; choose from {', '.join(GROUPS)}")
     return tuple(group for group in GROUPS if group in words)
@@ -155,7 +153,7 @@ def _strip_images(revision: Revision, groups: set[str]) -> None:
     for part, owner, data in source.parts():
         with Context(place=f"{part} {owner}".strip()):
             if part == "image" and source.family == "amdil" and data and "il" in groups:
-                stripped = _without_il(data)
+                stripped = _without_il(data, owner, revision.losses)
             elif part in ("code_object", "cpu_image") and data.startswith(MAGIC):
                 stripped = _without_debug_sections(data, groups)
             else:
@@ -171,11 +169,13 @@ def _strip_images(revision: Revision, groups: set[str]) -> None:
         revision.changes.append(f"removed {what} inside the code ({counted(size, 'byte')})")
 
 
-def _without_il(data: bytes) -> bytes:
+def _without_il(data: bytes, kernel: str, losses: list[str]) -> bytes:
     image = cal_image.validate(data)
     kept = tuple(encoding for encoding in image.encodings if not encoding.is_il)
     if kept == image.encodings:
         return data
+    if (unknown := len(data) - len(cal_image.encode(image))) > 0:
+        losses.append(f"{counted(unknown, 'byte')} of the image of {kernel} outside its encodings")
     return cal_image.encode(image._replace(encodings=kept)) if kept else b""
 
 
@@ -221,4 +221,4 @@ def _remainder(bif: Bif) -> str:
         if section.data and section.name not in named and index not in tables
     ]
     words = {"code": f"code for {bif.chip or bif.target or 'its device'}", "ir": "IR", "il": "IL"}
-    return listed([*(words.get(kind, kind) for kind in kinds), *others]) or "nothing"
+    return listed([*(words.get(kind, kind) for kind in sorted(kinds)), *others]) or "nothing"

@@ -56,7 +56,7 @@ def assemble(
     keys: TableKeys = TableKeys(),  # noqa: B008
     null_symbol: bool = True,
 ) -> Elf:
-    """`sections` are in table order. `symbol_order` lists entries if symbols do not follow payloads."""
+    """`sections` are in table order. Symbols follow `entries`, unless `symbol_order` is given."""
     index = {key: number for number, key in enumerate(sections)}
     chunks = {key: [section.data] for key, section in sections.items()}
     lengths = {key: len(section.data) for key, section in sections.items()}

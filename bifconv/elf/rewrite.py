@@ -268,7 +268,7 @@ class Rewrite:
             return []
         renumbered = any(now != n for now, n in enumerate(self.survivors()) if n < len(old.symbols))
         return [
-            f"the meaning of section {section.name}, which points at names, symbols or bytes that move"
+            f"the meaning of section {section.name}, which points at things that move"
             for section in users
             if renumbered or section.link == strings or section.info in self.repacked
         ]

@@ -34,11 +34,12 @@ def write(elf: Elf, most: int = limits.FILE_BYTES) -> bytes:
     sizes[0] = len(segments) * PROGRAM_HEADER[bits].size
     sizes[-1] = len(sections) * SECTION_HEADER[bits].size
     offsets, order = lay_out(elf, sizes, most)
-    bodies[-1] = SECTION_HEADER[bits].build_table([
-        (name, kind, flags, address, offset, size or unstored, link, info, align, step)
-        for name, offset, size, (_, _, kind, flags, address, link, info, align, step, unstored, _, _)
-        in zip(name_offsets[header.e_shstrndx], offsets[1:], sizes[1:], sections, strict=False)
-    ])  # fmt: skip
+    headers = []
+    for index, name in enumerate(name_offsets[header.e_shstrndx][: len(sections)], 1):
+        _, _, kind, flags, address, link, info, align, step, unstored, _, _ = sections[index - 1]
+        size = sizes[index] or unstored
+        headers.append((name, kind, flags, address, offsets[index], size, link, info, align, step))
+    bodies[-1] = SECTION_HEADER[bits].build_table(headers)
     if segments:
         placed = [place_segment(segment, offsets, sizes) for segment in segments]
         bodies[0] = PROGRAM_HEADER[bits].build_table(placed)

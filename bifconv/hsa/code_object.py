@@ -21,6 +21,8 @@ from bifconv.structs import elf, hsa
 from bifconv.text import c_string
 
 _DESCRIPTOR_SUFFIX = ".kd"
+_METADATA_RECORDS = ("yaml note", "msgpack note", "metadata")
+_NOWHERE = "its symbol is empty or outside its section"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,7 +30,6 @@ class CodeObject(Binary):
     """An HSA code object of any version from 1 to 6."""
 
     format = "code-object"
-    noun = "an HSA code object"
 
     elf: Elf
     symbols: Sequence[Symbol]
@@ -164,6 +165,7 @@ class CodeObject(Binary):
         kernels = []
         # Many symbols of one name must not multiply its arguments.
         unclaimed = dict(self._entries)
+        spoilt = [line for line in self._decoded.problems if line.startswith(_METADATA_RECORDS)]
         for symbol in self.kernel_symbols:
             if self._number < 3:
                 name, wanted = symbol.name, {"image": symbol}
@@ -176,7 +178,8 @@ class CodeObject(Binary):
             }
             parts = {part: payload for part, payload in payloads.items() if payload}
             entry = unclaimed.pop(name, None)
-            decode = partial(_decode, entry, [part for part in wanted if part not in parts])
+            missing = [f"{part}: {_NOWHERE}" for part in wanted if part not in parts]
+            decode = partial(_decode, entry, spoilt + missing)
             kernels.append(Kernel(source_name(name), parts, decode))
         return tuple(kernels)
 
@@ -208,10 +211,10 @@ def _patches(code_object: CodeObject, version: int) -> list[Patch]:
 
 
 def _decode(
-    entry: KernelEntry | None, missing: list[str], kernel: Kernel, details: Details
+    entry: KernelEntry | None, problems: list[str], kernel: Kernel, details: Details
 ) -> None:
     parts = kernel.parts
-    details.problems += [f"{part}: its symbol is empty or outside its section" for part in missing]
+    details.problems += problems
     if entry:
         details.records["metadata"] = entry.fields
         details.interface = entry.interface

@@ -16,8 +16,6 @@ class Binary:
 
     format: ClassVar[str]
     """bif, cal, code-object, bundle or host."""
-    noun: ClassVar[str]
-    """The format as a sentence names it."""
 
     _data: bytes
     path: str | None = field(compare=False)

@@ -214,7 +214,8 @@ def _argument(stored: StoredArgument) -> Argument:
         where = _MEMORIES.get(memory)
         return Argument(
             name, c_type or None, kind, MEMORY_SPACES.get(where or ""), _ACCESSES.get(access),
-            qualifiers, offset, _DATA_TYPES.get(data_type), length, buffer, where, fourth, alignment,
+            qualifiers, offset, _DATA_TYPES.get(data_type), length, buffer, where, fourth,
+            alignment,
         )  # fmt: skip
     kind, union = stored.kind, stored.union()
     element = None

@@ -17,7 +17,6 @@ class CalFile(Binary):
     """One kernel, whose name and arguments stayed behind in its BIF."""
 
     format = "cal"
-    noun = "a CAL image"
 
     image: CalImage
 

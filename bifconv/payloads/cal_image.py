@@ -16,6 +16,7 @@ from bifconv.structs.elf import ProgramHeader, SectionHeader
 from bifconv.structs.record import Buffer, truncated
 
 TERASCALE_REGISTER_BYTES = 16
+IL_START = bytes.fromhex("5901ff3f")
 IL_MACHINES = {False: 10, True: 25}
 """The machine number of an IL encoding, by whether the chip is GCN."""
 
@@ -70,7 +71,7 @@ class Encoding(NamedTuple):
     @property
     def is_il(self) -> bool:
         """Whether this is the binary IL that drivers of 2012 put before the machine code."""
-        if self.machine in chips.BY_INNER:
+        if self.machine in chips.BY_INNER and not self.code.startswith(IL_START):
             return False
         return not self.program_info()
 

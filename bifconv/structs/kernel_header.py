@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import construct as cs
 
-LIMIT_WORK_GROUP, PRINTF, FIXED_PRIVATE, ADDRESSES_64 = 1, 2, 4, 8
-READS_IMAGES, WRITES_IMAGES = 0x40, 0x80
+LIMIT_WORK_GROUP, PRINTF, ADDRESSES_64 = 1, 2, 8
 NEWEST_VERSION = 1
 SIZE = 32
 
@@ -18,6 +17,7 @@ class KernelHeader(NamedTuple):
     hw_private_size: int = 0
     hw_local_size: int = 0
     flags: int = 0
+    """Those above; 4 is fixed private memory, 0x40 reads images and 0x80 writes them."""
     version: int = NEWEST_VERSION
     region_size: int = 0
     hw_region_size: int = 0

@@ -134,6 +134,16 @@ def test_extract_writes_what_its_manifest_lists(run, archive, tmp_path):
     assert run("extract", "archive/a.bin", "-o", "out", "--kernel", "z").exit_code == 1
 
 
+def test_extract_saves_what_it_can_of_a_damaged_file(run, tmp_path):
+    (tmp_path / "k").write_bytes(fixture_set()["broken/symbol-bounds.bin"].data)
+    result = run("extract", "k", "-o", "out")
+    assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
+    assert (
+        "kernel blur" in json.loads((tmp_path / "out/k/manifest.json").read_text())["problems"][0]
+    )
+    assert (tmp_path / "out/k/kernels/add.code.bin").exists()
+
+
 def test_extract_keeps_off_an_input_among_its_outputs(run, archive, tmp_path):
     (tmp_path / "out/a.bin").mkdir(parents=True)
     (tmp_path / "out/a.bin/source.cl").write_bytes(make().to_bytes())
@@ -157,7 +167,7 @@ def test_extract_keeps_off_an_input_among_its_outputs(run, archive, tmp_path):
     ],
 )
 def test_the_spawn_start_method(archive, tmp_path, words):
-    script = "import multiprocessing as m; m.set_start_method('spawn'); from bifconv.cli import main; main()"
+    script = "import multiprocessing as m, bifconv.cli as c; m.set_start_method('spawn'); c.main()"
     done = subprocess.run(
         [sys.executable, "-c", script, *words.split(), "archive", "-j2"],
         cwd=tmp_path,

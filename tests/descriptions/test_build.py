@@ -5,7 +5,7 @@ import bifconv
 from tests import regenerate
 from tests.support import ROOT, Outside, fixture_set, make, posix_only, real, run_tool, validator
 
-CLEAN = "version: '3.0'\nchip: Capeverde\nkernels:\n  - name: 'no'\n    vgprs: 16\n    code: '00000000'\n"
+CLEAN = "version: '3.0'\nchip: Capeverde\nkernels:\n- name: 'no'\n  vgprs: 16\n  code: '00000000'\n"
 
 
 def test_generated_files_have_not_drifted():
@@ -84,7 +84,7 @@ def test_arguments_are_laid_out_as_a_driver_did(name, count):
 @pytest.mark.parametrize(
     "typed",
     [
-        "version: 3.0\nchip: cape verde\nkernels:\n  - name: no\n    vgprs: 0x10\n    code: 00000000\n",
+        "version: 3.0\nchip: cape verde\nkernels:\n- name: no\n  vgprs: 0x10\n  code: 00000000\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
         CLEAN.encode("utf-16"),
         "---\n"

@@ -12,7 +12,8 @@ NAMES = st.sampled_from(["a_kernel", "b_metadata", "no", "__OpenCL_x", "compile"
 )
 TYPES = st.sampled_from([
     "int", "uchar16", "double3", "global const float*", "global volatile int*", "local short2*",
-    "constant char*", "global long4* restrict", "read_only image2d_t", "write_only image3d_t", "sampler_t",
+    "constant char*", "global long4* restrict", "read_only image2d_t", "write_only image3d_t",
+    "sampler_t",
 ])  # fmt: skip
 
 

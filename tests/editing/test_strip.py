@@ -31,7 +31,7 @@ def test_the_bytes_are_gone_from_real_files(expected):
 def test_it_says_what_remains():
     _, changes = bifconv.strip(fixture("everything"))
     assert changes[-2:] == [
-        "remains: comment, constants, metadata, code for Tahiti",
+        "remains: code for Tahiti, comment, constants, metadata",
         "it can no longer be recompiled for another chip",
     ]
 
@@ -109,6 +109,12 @@ def test_nothing_left_to_load_is_a_loss(name, remove):
     assert len(bifconv.strip(fixture(name), remove, allow_loss=True).binary.to_bytes()) < len(
         fixture(name).to_bytes()
     )
+
+
+def test_bytes_outside_an_images_encodings_are_not_dropped_silently():
+    image = fixture("two-encodings").kernels[0].parts["image"]
+    with pytest.raises(bifconv.LossError, match="5 bytes of the image of k"):
+        bifconv.strip(make([{"name": "k", "parts": {"image": image + b"extra"}}]))
 
 
 def test_an_unknown_group():

@@ -129,7 +129,9 @@ def test_built_code_objects_are_read_by_llvm(version, readelf, tmp_path):
         version: {version}
         target: gfx803
         kernels: [{{name: add, args: [global float* sum], vgprs: 9}}]
-        variables: [{{name: table, segment: readonly_agent, data: 01 02}}, {{name: total, linkage: module, data: "00"}}]
+        variables:
+          - {{name: table, segment: readonly_agent, data: 01 02}}
+          - {{name: total, linkage: module, data: 00}}
         samplers: [{{name: how, filter: linear}}]
         images: [{{name: picture, width: 16, order: bgra}}]
     """)
@@ -152,6 +154,14 @@ def test_built_code_objects_are_read_by_llvm(version, readelf, tmp_path):
         16,
         "bgra",
     )
+
+
+def test_damaged_metadata_spoils_the_arguments_alone_and_is_one_finding():
+    spec = {"target": "gfx803", "kernels": ["a", "b"]}
+    data = bifconv.build({"format": "bundle", "entries": [{"code_object": spec}]}).to_bytes()
+    binary = bifconv.load(data.replace(b"Kernels:", b"Kernels["))
+    assert [(k.args, k.vgprs, len(k.problems)) for k in binary.kernels] == [(None, 1, 1)] * 2
+    assert len(bifconv.check(binary).findings) == 1
 
 
 def test_printf_formats_belong_to_the_whole_code_object():
