@@ -142,7 +142,12 @@ def library_calls(path):
     data = path.read_bytes()
     load = partial(bifconv.load, data)
     other, text = bifconv.convert(load(), "3.1").binary.to_bytes(), bifconv.dump(load())
-    name = load().kernels[0].name
+    name, catalogue = load().kernels[0].name, path.with_suffix(".sqlite")
+
+    def scan():
+        catalogue.unlink(missing_ok=True)
+        bifconv.scan(path, catalogue)
+
     return {
         "convert": lambda: bifconv.convert(load(), "3.1"),
         "strip": lambda: bifconv.strip(load()),
@@ -154,6 +159,8 @@ def library_calls(path):
         "replace": lambda: bifconv.replace_kernel(load(), name, code=bytes(64)),
         "dump": lambda: bifconv.dump(load()),
         "build": lambda: bifconv.build(text),
+        "scan": scan,
+        "report": lambda: bifconv.report(catalogue),
     }
 
 

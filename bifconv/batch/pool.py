@@ -18,6 +18,7 @@ Outcome = TypeVar("Outcome")
 _LARGEST_CHUNK = 96
 _CHUNKS_PER_WORKER = 4
 _MOST_WORKERS_ON_WINDOWS = 61
+_interrupted = threading.Event()
 
 
 def run(
@@ -84,8 +85,29 @@ def _run_chunk(
     return outcomes
 
 
+def _run_interruptibly(
+    function: Callable[[Item], Outcome], on_crash: Callable[[Item, str], Outcome], chunk: list[Item]
+) -> list[Outcome]:
+    """Ctrl-C ends a worker's chunk at once, however large its file, and every later chunk."""
+    if _interrupted.is_set():
+        raise KeyboardInterrupt
+    try:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        return _run_chunk(function, on_crash, chunk)
+    except KeyboardInterrupt:
+        _interrupted.set()
+        raise
+    finally:
+        signal.signal(signal.SIGINT, _note_interrupt)
+
+
+def _note_interrupt(*_: object) -> None:
+    """Between chunks, a KeyboardInterrupt would print a traceback from the pool's own code."""
+    _interrupted.set()
+
+
 def _start_worker() -> None:
-    """Ctrl-C is the parent's to handle, and a worker does not outlive a parent that is killed."""
+    """A worker does not outlive a parent that is killed."""
     import multiprocessing
 
     def leave_with_parent() -> None:
@@ -93,7 +115,7 @@ def _start_worker() -> None:
             parent.join()
             os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGINT, _note_interrupt)
     threading.Thread(target=leave_with_parent, daemon=True).start()
     # By default the collector would keep looking through the objects that lief makes on import.
     gc.set_threshold(20_000)
@@ -132,8 +154,9 @@ class _Pool(Generic[Item, Outcome]):
             from concurrent.futures import ProcessPoolExecutor
 
             self._executor = ProcessPoolExecutor(self._jobs, initializer=_start_worker)
+        runner = _run_interruptibly if self._is_ours else _run_chunk
         try:
-            return self._executor.submit(_run_chunk, self._function, self._on_crash, chunk)
+            return self._executor.submit(runner, self._function, self._on_crash, chunk)
         except RuntimeError as error:
             broken: Future[list[Outcome]] = Future()
             broken.set_exception(error)

@@ -51,6 +51,8 @@ class Archive:
     def __init__(self, view: memoryview, budget: Budget) -> None:
         self._view, self._budget = view, budget
         self.length = 0
+        self.examined = 0
+        """How far a stream was followed, though it may have given nothing."""
 
     def zip_members(self) -> Iterator[Member]:
         try:
@@ -109,10 +111,12 @@ class Archive:
     def _inflated(self, failures: list[BifError]) -> Iterator[bytes]:
         """gzip.GzipFile cannot say where a stream ends, which matters inside a disk image."""
         view, cursor = self._view, 0
+        file = ViewFile(view)
         while view[cursor : cursor + len(GZIP_MAGIC)] == GZIP_MAGIC:
             stream = zlib.decompressobj(zlib.MAX_WBITS | 16)
             while not stream.eof:
-                piece = view[cursor : cursor + _STEP]
+                file.seek(cursor)
+                piece = file.read(_STEP)
                 try:
                     chunk = stream.decompress(piece, MIB)
                 except zlib.error as error:
@@ -122,6 +126,7 @@ class Archive:
                     failures.append(TruncatedError("truncated: the gzip stream has no end"))
                     return
                 cursor += len(piece) - len(stream.unused_data or stream.unconsumed_tail)
+                self.examined = cursor
                 self.length = cursor if chunk or stream.eof else self.length
                 yield chunk
 

@@ -12,6 +12,7 @@ from bifconv.limits import MIB
 from bifconv.loading import open_regular
 
 _IN_MEMORY = 8 * MIB
+_MAPPED_AT_ONCE = MIB // 4
 
 
 def map_file(path: str) -> memoryview:
@@ -57,7 +58,7 @@ class ViewFile(io.RawIOBase):
 
     def __init__(self, view: memoryview) -> None:
         self._view = view
-        self._position = 0
+        self._position = self._touched = 0
 
     def readable(self) -> bool:
         return True
@@ -76,4 +77,9 @@ class ViewFile(io.RawIOBase):
         end = len(self._view) if size is None or size < 0 else self._position + size
         data = bytes(self._view[self._position : end])
         self._position += len(data)
+        # The system maps some pages around each that is touched, so a small read counts for more.
+        self._touched += max(len(data), _MAPPED_AT_ONCE)
+        if self._touched > _IN_MEMORY:
+            self._touched = 0
+            release_pages(self._view)
         return data

@@ -29,15 +29,12 @@ def _spellings(value: int, bits: int) -> bytes:
 
 
 _MAGICS = (MAGIC, BUNDLE_MAGIC[:4], CCOB_MAGIC)
-_START = re.compile(
-    b"(?:%b)|(%b)"
-    % (
-        b"|".join(
-            _COMMA.join(_spellings(byte, 8) for byte in magic) for magic in (*_MAGICS, GZIP_MAGIC)
-        ),
-        b"|".join(_spellings(int.from_bytes(magic, "little"), 32) for magic in _MAGICS),
-    )
+_AS_BYTES = b"|".join(
+    _COMMA.join(_spellings(byte, 8) for byte in magic) for magic in (*_MAGICS, GZIP_MAGIC)
 )
+_AS_WORD = b"|".join(_spellings(int.from_bytes(magic, "little"), 32) for magic in _MAGICS)
+# Matching the first digit before the rest lets re skip ahead, which is ten times as fast.
+_START = re.compile(rb"[01369](?<=(?=%b|(%b)).)" % (_AS_BYTES, _AS_WORD))
 """A magic number as bytes or, in the group, as one 32-bit word."""
 
 

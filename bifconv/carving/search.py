@@ -23,6 +23,8 @@ from bifconv.structs import bundles, cal, elf, hsa
 Item = Found | Obstacle
 
 _SHORTEST_ARRAY = 64
+_LEAST_COST = 4096
+"""What a false start counts for, in bytes, against a search's patience."""
 _WINDOW = 8 * limits.MIB
 _X86 = frozenset(EM_X86.values())
 _MACHINES = frozenset((*FAMILIES, cal.EM_CAL, hsa.EM_AMDGPU))
@@ -143,7 +145,7 @@ class _Pass:
                 else:
                     yield from self._search.run(member, within)
         except BifError as error:
-            self._patience -= 512
+            self._patience -= _LEAST_COST + archive.examined - archive.length
             # In the middle of other data, a magic that leads nowhere is chance.
             if not at or isinstance(error, LimitError):
                 yield Obstacle(self._within, at, error)
@@ -166,6 +168,8 @@ class _Pass:
             if kind != "bundle":
                 _ = found.binary
         except BifError as error:
+            # Obstacles may be kept by the thousand, and a traceback holds its frames' data.
+            error.__traceback__ = None
             self._patience -= _cost_of_failure(view, magic)
             if not at:
                 # What is inside a damaged file is not a finding, any more than in a sound one.
@@ -234,7 +238,7 @@ def _damaged_extent(view: memoryview, error: BifError) -> int:
 def _cost_of_failure(view: memoryview, magic: bytes) -> int:
     """Roughly the bytes looked at, so that headers which share one long table cannot stall us."""
     if magic != elf.MAGIC or len(view) < 64 or view[4] not in (1, 2) or view[5] != 1:
-        return 64
+        return _LEAST_COST
     header = read_header(view)
     size = header.e_shnum * header.e_shentsize
-    return size if header.e_shoff + size <= len(view) else 64
+    return _LEAST_COST + (size if header.e_shoff + size <= len(view) else 0)

@@ -39,7 +39,7 @@ def opened(path: str) -> Iterator[sqlite3.Connection]:
             # Even to read it must be writable if it can be: a killed scan leaves a journal to undo.
             address = Path(path).absolute().as_uri() + "?mode=rw"
             with closing(
-                sqlite3.connect(address, _PATIENCE_SECONDS, isolation_level=None, uri=True)
+                sqlite3.connect(address, timeout=_PATIENCE_SECONDS, isolation_level=None, uri=True)
             ) as database:
                 database.execute("PRAGMA foreign_keys = ON")
                 yield database

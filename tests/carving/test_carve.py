@@ -155,6 +155,13 @@ def test_c_arrays(values, encoding):
     assert found(source.encode(encoding)) == [(("array at line 3",), BIF)]
 
 
+@pytest.mark.parametrize("form", ["{}", "{:#x}"])
+def test_every_kind_of_magic_starts_an_array(form):
+    bundles = [fixture_set()[f"successors/{name}.bundle"].data for name in ("plain", "ccob2-zstd")]
+    for stored, data in [*zip(bundles, bundles, strict=True), (gzip.compress(BIF), BIF)]:
+        assert [item[1] for item in found(",".join(map(form.format, stored)).encode())] == [data]
+
+
 def test_nested_archives():
     other = make(["other"]).to_bytes()
     header = ("{" + spelt(str) + "}").encode()
@@ -211,6 +218,12 @@ def test_limits(monkeypatch):
     for bomb in (gzip.compress(bytes(20 << 20)), zipped({"z": bytes(20 << 20)})):
         with pytest.raises(bifconv.LimitError, match="inflates past"):
             found(bomb)
+
+
+def test_a_file_of_false_starts_is_given_up():
+    # Each gzip header here announces a name that runs to the end of the file.
+    with pytest.raises(bifconv.LimitError, match="false starts"):
+        found(b"x" + b"\x1f\x8b\x08" * 1_000_000)
 
 
 def test_the_command_writes_each_once_with_a_manifest(run, tmp_path):

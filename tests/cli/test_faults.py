@@ -6,7 +6,7 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -79,6 +79,24 @@ def test_in_mid_batch(tree, converted, tmp_path, fault):
     (out / ".bifconv-0123456789abcdef.partial").write_bytes(b"half")
     assert command(*words).returncode == 0
     assert files_under(out) == converted
+
+
+def test_ctrl_c_does_not_wait_for_a_long_file(tmp_path):
+    for name in "abcdef":
+        with open(tmp_path / name, "wb") as file:
+            file.truncate(1 << 38)
+    process = start("carve", *sorted(tmp_path.iterdir()), "-o", tmp_path / "out", "--jobs", 2)
+    try:
+        wait_until(
+            lambda: sum(child.cpu_times().system > 0.2 for child in process.children(True)) == 2
+        )
+        os.killpg(process.pid, signal.SIGINT)
+        assert (
+            process.communicate(timeout=30)[1] == b"bifconv: interrupted; run it again to finish\n"
+        )
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def test_two_runs_into_one_folder(tree, converted, tmp_path):
