@@ -43,7 +43,7 @@ def load(source: Source) -> Binary:
 
 
 def load_bif(source: Source) -> Bif:
-    """`load`, for callers that take nothing but a BIF and want its own attributes typed."""
+    """`load` for callers that take nothing but a BIF, and so need not parse anything else."""
     return require_bif(_load(source, None, only_bif=True))
 
 

@@ -7,7 +7,8 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import Any
 
-from bifconv.batch import mirror, output, pool
+from bifconv.batch import manifests, mirror, output, pool
+from bifconv.batch.guard import Guard
 from bifconv.batch.inputs import Input, PathLike, Paths, path_list, walk
 from bifconv.batch.results import FileResult, result_of_crash
 from bifconv.carving import carve
@@ -34,9 +35,9 @@ def carve_files(
     """
     paths, target = path_list(inputs), os.fspath(folder)
     mirror.require_folder(target)
-    manifest = os.path.join(target, output.MANIFEST)
-    output.Guard(paths, target, overwrite=True).check(manifest)
-    earlier = output.read_manifest(manifest, "findings", overwrite=overwrite)
+    manifest = os.path.join(target, manifests.NAME)
+    Guard(paths, target, overwrite=True).check(manifest)
+    earlier = manifests.read(manifest, "findings", overwrite=overwrite)
     results = pool.run(
         partial(_carve, target, overwrite),
         walk(paths, target),
@@ -55,7 +56,7 @@ def _recorded(
     for result in results:
         entries.update(dict.fromkeys(map(json.dumps, result.value or ())))
         yield result
-    output.save_manifest(manifest, {}, "findings", entries, overwrite=overwrite)
+    manifests.write(manifest, {}, "findings", entries, overwrite=overwrite)
 
 
 def _carve(folder: str, overwrite: bool, source: Input) -> FileResult:

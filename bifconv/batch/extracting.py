@@ -9,7 +9,7 @@ from hashlib import sha256
 
 from bifconv.analysis import structure
 from bifconv.analysis.extract import extract, parse_parts
-from bifconv.batch import mirror, output, pool
+from bifconv.batch import manifests, mirror, output, pool
 from bifconv.batch.inputs import PathLike, Paths, path_list
 from bifconv.batch.mirror import Task
 from bifconv.batch.results import FileResult, result_of_error
@@ -77,11 +77,11 @@ def _extract(kernel: str | None, parts: list[str], overwrite: bool, task: Task) 
             )
             for name, part, owner, data in pieces
         ]
-        output.save_tree(
-            folder, [(p.name, p.data) for p in pieces], overwrite=overwrite, source=source.path
-        )
-        output.save_manifest(
-            os.path.join(folder, output.MANIFEST), fields, "files", entries, overwrite=overwrite
+        output.refuse_link(folder)
+        files, mode = [(piece.name, piece.data) for piece in pieces], output.mode_like(source.path)
+        output.save_tree(folder, files, overwrite=overwrite, mode=mode)
+        manifests.write(
+            os.path.join(folder, manifests.NAME), fields, "files", entries, overwrite=overwrite
         )
     except BifError as error:
         return result_of_error(source, error)

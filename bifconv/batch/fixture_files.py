@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable
 
-from bifconv.batch import mirror, output
+from bifconv.batch import manifests, mirror, output
 from bifconv.batch.inputs import PathLike
 from bifconv.descriptions.fixture_set import Fixture, fixtures
 
@@ -25,7 +25,7 @@ def write_fixtures(
     files += [(os.path.splitext(f.name)[0] + ".yaml", f.description.encode()) for f in chosen]
     output.save_tree(target, files, overwrite=overwrite)
     entries = [json.dumps({"file": fixture.name, **fixture.expected}) for fixture in chosen]
-    output.save_manifest(
-        os.path.join(target, output.MANIFEST), {}, "fixtures", entries, overwrite=overwrite
+    manifests.write(
+        os.path.join(target, manifests.NAME), {}, "fixtures", entries, overwrite=overwrite
     )
     return chosen

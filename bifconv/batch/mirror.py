@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bifconv.batch import output
+from bifconv.batch.guard import Guard
 from bifconv.batch.inputs import STANDARD_STREAM, Input, walk
 from bifconv.batch.results import FileResult, result_of_crash
 from bifconv.errors import BifError, RefusedError, UsageError
@@ -64,7 +65,7 @@ def _plan(
     dry_run: bool,
 ) -> Iterator[Task]:
     folder = destination if is_folder else None
-    guard = output.Guard(inputs, folder, overwrite=overwrite)
+    guard = Guard(inputs, folder, overwrite=overwrite)
     prefix = os.path.join(destination, "")
     claims: dict[str, str] = {}
     swept = None

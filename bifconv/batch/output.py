@@ -2,30 +2,19 @@
 
 import contextlib
 import errno
-import json
 import os
 import re
 import stat
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
 
-from bifconv.batch.inputs import STANDARD_STREAM, walk
+from bifconv.batch.guard import Guard
 from bifconv.errors import Context, FileError, RefusedError
 from bifconv.limits import MIB
 from bifconv.structs.record import Buffer
 
-MANIFEST = "manifest.json"
-MANIFEST_VERSION = 1
-
-_MANIFEST_START = b'{"manifest_version": '
 _PARTIAL = re.compile(r"\.bifconv-[0-9a-f]{16}\.partial")
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 _ATTEMPTS = 8
-
-
-def is_partial(path: str) -> bool:
-    """Whether a file is one that `save` has not finished."""
-    return _PARTIAL.fullmatch(os.path.basename(path)) is not None
 
 
 def save(
@@ -102,7 +91,7 @@ def sweep(folder: str) -> None:
     """Remove what a killed run left unfinished. A live run whose file goes writes it again."""
     with contextlib.suppress(OSError), os.scandir(folder or os.curdir) as entries:
         for entry in entries:
-            if entry.name.startswith(".bifconv-") and is_partial(entry.name):
+            if _PARTIAL.fullmatch(entry.name):
                 with contextlib.suppress(OSError):
                     os.unlink(entry.path)
 
@@ -115,121 +104,31 @@ def mode_like(path: str) -> int:
         return 0o666
 
 
-def _real(path: str) -> str:
-    return os.path.normcase(os.path.realpath(path))
-
-
-def _identity(path: str) -> tuple[int, int] | None:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
-
-
-class Guard:
-    """Keeps outputs off the inputs, however either is spelt or linked."""
-
-    def __init__(
-        self, inputs: Iterable[str], folder: str | None = None, *, overwrite: bool
-    ) -> None:
-        """`folder` is where outputs go. It may lie inside an input folder, which then skips it."""
-        paths = [path for path in inputs if path != STANDARD_STREAM]
-        folders = [path for path in paths if os.path.isdir(path)]
-        self._roots = set(map(_identity, folders))
-        self._folder = _real(folder) if folder else None
-        # Only overwriting can touch the file that a link inside an input folder leads to.
-        links = (
-            [found.path for found in walk(folders, folder) if found.is_link] if overwrite else []
-        )
-        # An output may be a folder of pieces, so the folders around an input are kept too.
-        around = {ancestor for path in paths + links for ancestor in _ancestors(_real(path))}
-        self._files = set(map(_identity, around)) - {None}
-        self._may_touch = overwrite or len(paths) > len(folders)
-        self._last: tuple[str, bool] | None = None
-
-    def check(self, path: str) -> None:
-        """Refuse `path` if it is an input, or lies among a folder's inputs."""
-        if self._may_touch and _identity(path) in self._files:
-            raise RefusedError("it is or holds an input, and inputs are never written to", path)
-        if self._roots:
-            folder = os.path.dirname(path)
-            if self._last is None or self._last[0] != folder:
-                self._last = folder, self._is_among_inputs(folder)
-            if self._last[1]:
-                raise RefusedError(
-                    "it is inside an input folder, and inputs are never written to", path
-                )
-
-    def _is_among_inputs(self, folder: str) -> bool:
-        for ancestor in _ancestors(_real(folder)):
-            if _identity(ancestor) in self._roots:
-                return True
-            if ancestor == self._folder:
-                break
-        return False
-
-
-def _ancestors(path: str) -> Iterator[str]:
-    yield path
-    while (parent := os.path.dirname(path)) != path:
-        yield (path := parent)
-
-
-def save_one(path: str, data: Buffer, inputs: Iterable[str], *, overwrite: bool) -> bool:
-    """`save` for a command with a single output."""
-    Guard([source for source in inputs if not os.path.isdir(source)], overwrite=False).check(path)
+def save_one(path: str, data: Buffer, inputs: list[str], *, overwrite: bool) -> bool:
+    """`save` for a command with a single output, which is made mainly from the first input."""
+    Guard(inputs, overwrite=False).check(path)
     sweep(os.path.dirname(path))
-    return save(path, data, overwrite=overwrite)
+    return save(path, data, overwrite=overwrite, mode=mode_like(inputs[0]) if inputs else 0o666)
 
 
 def save_tree(
-    folder: str, files: Iterable[tuple[str, bytes]], *, overwrite: bool, source: str | None = None
+    folder: str, files: Iterable[tuple[str, bytes]], *, overwrite: bool, mode: int = 0o666
 ) -> None:
-    """Write files under `folder`, made from the file `source`. No link leads them out of it."""
-    mode = mode_like(source) if source else 0o666
+    """Write files under `folder`. No link leads them out of it."""
     prepared: set[str] = set()
     for name, data in files:
         *folders, _ = components = name.split("/")
         for depth in range(len(folders) + 1):
             if (parent := os.path.join(folder, *folders[:depth])) not in prepared:
-                if os.path.islink(parent) and (depth or source):
-                    raise RefusedError("it is a link, which outputs do not follow", parent)
+                if depth:
+                    refuse_link(parent)
                 sweep(parent)
                 prepared.add(parent)
         path = os.path.join(folder, *components)
         save(path, data, overwrite=overwrite, mode=mode)
 
 
-def save_manifest(
-    path: str, fields: dict[str, Any], key: str, entries: Iterable[str], *, overwrite: bool
-) -> None:
-    """Write `fields` and, a line each under `key`, `entries` that are already JSON.
-
-    The manifest of an earlier run is replaced; any other file only if `overwrite`.
-    """
-    head = json.dumps({"manifest_version": MANIFEST_VERSION, **fields, key: []}).removesuffix("]}")
-    data = (head + ",".join(f"\n {entry}" for entry in entries) + "\n]}\n").encode()
-    save(path, data, overwrite=overwrite or _is_manifest(path, key))
-
-
-def _is_manifest(path: str, key: str) -> bool:
-    if not os.path.isfile(path):
-        return False
-    with Context(path), open(path, "rb") as file:
-        line = file.readline(MIB)
-    return line.startswith(_MANIFEST_START) and line.rstrip().endswith(f'"{key}": ['.encode())
-
-
-def read_manifest(path: str, key: str, *, overwrite: bool) -> list[Any]:
-    """The entries that an earlier run left. Somebody else's file is refused before any work."""
-    if _is_manifest(path, key):
-        with Context(path), open(path, "rb") as file, contextlib.suppress(ValueError):
-            manifest = json.load(file)
-            if manifest["manifest_version"] == MANIFEST_VERSION:
-                return list(manifest[key])
-    if os.path.lexists(path) and not overwrite:
-        raise RefusedError(
-            "it exists, and is not a manifest to add to (--overwrite replaces it)", path
-        )
-    return []
+def refuse_link(folder: str) -> None:
+    """A folder that bifconv names, and not the user, must not lead somewhere else."""
+    if os.path.islink(folder):
+        raise RefusedError("it is a link, which outputs do not follow", folder)

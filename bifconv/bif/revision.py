@@ -87,8 +87,6 @@ class Revision:
         """Remove every section called `name`, and whatever parts are in it."""
         rewrite, meanings = self.rewrite, self.source.meanings
         while (section := rewrite.find(name)) is not None:
-            if section in self.source.elf.tables():
-                raise DamagedError(f"section {name} is also the table of names or symbols")
             for number in rewrite.symbols_in(section):
                 if number < len(meanings) and (meaning := meanings[number]):
                     self.expected[meaning[:2]] = None

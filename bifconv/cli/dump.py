@@ -22,7 +22,8 @@ from bifconv.errors import UsageError
 @options.overwrite
 def command(file: str, output: str, payload_files: bool, overwrite: bool) -> None:
     """Describe a BIF in YAML that builds back to the same bytes."""
-    from bifconv.batch.output import Guard, save_tree
+    from bifconv.batch.guard import Guard
+    from bifconv.batch.output import mode_like, save_tree
     from bifconv.descriptions.dumping import dump, dump_with_files
 
     if payload_files and output == "-":
@@ -34,7 +35,7 @@ def command(file: str, output: str, payload_files: bool, overwrite: bool) -> Non
         guard = Guard([file], overwrite=False)
         for path in (name, *files):
             guard.check(os.path.join(folder, path))
-        save_tree(folder, files.items(), overwrite=overwrite)
+        save_tree(folder, files.items(), overwrite=overwrite, mode=mode_like(file))
     else:
         text = dump(binary)
     terminal.write_result(output, text.encode(), [file], overwrite=overwrite)

@@ -65,6 +65,9 @@ class Rewrite:
 
     def remove_section(self, number: int) -> None:
         """Remove a section and the symbols in it."""
+        if number in self.original.tables():
+            name = self.sections[number].name
+            raise DamagedError(f"section {name} is also the table of names or symbols")
         for symbol in self.symbols_in(number):
             del self.symbols[symbol]
         self.section_order.remove(number)

@@ -7,7 +7,7 @@ import pytest
 
 import bifconv
 from bifconv.cli import main
-from tests.support import command, files_under, fixture_set, make, validator
+from tests.support import command, files_under, fixture_set, make, posix_only, validator
 
 
 def lines(text):
@@ -190,6 +190,15 @@ def test_strip_and_replace(run, archive, tmp_path):
             "replace", "out/a.bin", "-o", out, "--kernel", "a", "--code", "code", "--overwrite"
         )
         assert "inputs are never written to" in result.stderr
+
+
+@posix_only
+def test_what_comes_of_a_private_file_is_private(run, archive, tmp_path):
+    (archive / "a.bin").chmod(0o600)
+    for words in ("dump -o out/k.yaml", "extract --part source -o out", "carve -o out"):
+        assert run(*words.split(), "archive/a.bin").exit_code == 0
+    made = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert [p.stat().st_mode & 0o777 for p in made if p.name != "manifest.json"] == [0o600] * 3
 
 
 def test_fixtures_build_from_their_descriptions(run, tmp_path):

@@ -250,6 +250,11 @@ def test_a_damaged_file_is_not_converted(name):
         bifconv.convert(fixture(name), "3.0")
 
 
+def test_a_table_with_a_parts_name_is_not_removed():
+    with pytest.raises(bifconv.DamagedError, match="also the table"):
+        bifconv.convert(make(layout={"tables": {"names": ".debugil"}}), "3.0")
+
+
 def test_code_objects_are_refused_with_the_reason():
     with pytest.raises(bifconv.RefusedError, match="calling convention"):
         bifconv.convert(fixture("code-object-2"), "3.1")
