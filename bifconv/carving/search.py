@@ -174,9 +174,13 @@ class _Pass:
             if not at:
                 # What is inside a damaged file is not a finding, any more than in a sound one.
                 self._damaged_until = _damaged_extent(view, error)
-            if not at or (isinstance(error, LimitError) and magic != elf.MAGIC):
+            # Programs that read bundles have the magic numbers as constants.
+            is_header = magic == elf.MAGIC or (
+                magic == bundles.CCOB_MAGIC and isinstance(error, LimitError)
+            )
+            if not at or self._search.budget.left < 0:
                 yield Obstacle(self._within, at, error)
-            elif at >= self._damaged_until and magic == elf.MAGIC:
+            elif is_header and at >= self._damaged_until:
                 yield Obstacle(self._within, at, error, is_fragment=True)
             return
         self._cursor = at + found.size

@@ -83,6 +83,11 @@ def test_x86_files_are_not_cpu_bifs():
     assert found(image) == found(NOISE + image + NOISE) == []
 
 
+def test_a_magic_number_as_a_programs_constant_is_nothing():
+    constants = b"\1__CLANG_OFFLOAD_BUNDLE____START__ \0CCOB\0\x7fELF\0ustar\0PK\5\6\x1f\x8b\x08"
+    assert found(NOISE + constants + NOISE + BIF) == [((), BIF)]
+
+
 def test_the_systems_libraries_hold_no_bif():
     libraries = [
         p
