@@ -53,37 +53,30 @@ def plan(
         raise UsageError("standard input can be read only once")
     if is_folder or not destination:
         require_folder(destination)
-    return _plan(inputs, destination, is_folder, only_bif, overwrite, dry_run)
 
+    def tasks() -> Iterator[Task]:
+        folder = destination if is_folder else None
+        guard = Guard(inputs, folder, overwrite=overwrite)
+        prefix = os.path.join(destination, "")
+        claims: dict[str, str] = {}
+        swept = None
+        for source in walk(inputs, folder):
+            path = prefix + source.relative if is_folder else destination
+            try:
+                if path != STANDARD_STREAM:
+                    guard.check(path)
+                if len(inputs) > 1:
+                    _claim(claims, source, path, only_bif)
+            except RefusedError as refusal:
+                yield Task(source, path, refusal.reason)
+                continue
+            parent = path.rpartition(os.sep)[0]
+            if parent != swept and not dry_run and path != STANDARD_STREAM:
+                swept = parent
+                output.sweep(os.path.dirname(path))
+            yield Task(source, path)
 
-def _plan(
-    inputs: list[str],
-    destination: str,
-    is_folder: bool,
-    only_bif: bool,
-    overwrite: bool,
-    dry_run: bool,
-) -> Iterator[Task]:
-    folder = destination if is_folder else None
-    guard = Guard(inputs, folder, overwrite=overwrite)
-    prefix = os.path.join(destination, "")
-    claims: dict[str, str] = {}
-    swept = None
-    for source in walk(inputs, folder):
-        path = prefix + source.relative if is_folder else destination
-        try:
-            if path != STANDARD_STREAM:
-                guard.check(path)
-            if len(inputs) > 1:
-                _claim(claims, source, path, only_bif)
-        except RefusedError as refusal:
-            yield Task(source, path, refusal.reason)
-            continue
-        parent = path.rpartition(os.sep)[0]
-        if parent != swept and not dry_run and path != STANDARD_STREAM:
-            swept = parent
-            output.sweep(os.path.dirname(path))
-        yield Task(source, path)
+    return tasks()
 
 
 def _claim(claims: dict[str, str], source: Input, path: str, only_bif: bool) -> None:

@@ -14,7 +14,7 @@ from bifconv.text import counted
 @options.jobs
 @options.overwrite
 def command(paths: tuple[str, ...], output: str, jobs: int | None, overwrite: bool) -> None:
-    """Find binaries inside other files, and write each out byte for byte.
+    """Find binaries inside other files, and write each out.
 
     It searches caches, programs, raw disk images, C arrays, and zip, tar and gzip archives.
     """

@@ -51,7 +51,7 @@ def command(
     as_json: bool,
     jobs: int | None,
 ) -> None:
-    """Check binaries' structure, and model whether each kernel would load.
+    """Check binaries' structure, and whether kernels would load.
 
     The verdicts are a model of published source: no driver or simulator is run. Exits with 1 if
     there is an error, or a kernel would be skipped or rejected.

@@ -28,7 +28,7 @@ def command(
     chips: tuple[str, ...],
     overwrite: bool,
 ) -> None:
-    """Write a ready set of test files, sound and broken, with a manifest of what is in each."""
+    """Write a ready set of test files, with a manifest."""
     from bifconv.batch.fixture_files import write_fixtures
 
     written = write_fixtures(

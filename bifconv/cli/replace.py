@@ -34,7 +34,7 @@ def command(
     overwrite: bool,
     allow_loss: bool,
 ) -> None:
-    """Give a kernel new code, IL or metadata of any length, and repair every offset."""
+    """Give a kernel new code, IL or metadata of any length."""
     from bifconv.editing.kernels import replace_kernel
 
     if (code, il, metadata, hidden_args) == (None, None, None, None):

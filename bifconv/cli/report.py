@@ -10,7 +10,7 @@ from bifconv.cli import options, terminal
 @options.output("FILE", "The page; - is standard output.")
 @options.overwrite
 def command(catalogue: str, output: str, overwrite: bool) -> None:
-    """Turn a catalogue into one self-contained page of charts and tables."""
+    """Turn a catalogue into one page of charts and tables."""
     from bifconv.catalogue.report import report
 
     terminal.write_result(output, report(catalogue).encode(), [catalogue], overwrite=overwrite)

@@ -11,7 +11,7 @@ from bifconv.text import counted
 @options.output("CATALOG.sqlite", "The catalogue to make or bring up to date.")
 @options.jobs
 def command(paths: tuple[str, ...], output: str, jobs: int | None) -> None:
-    """Record every binary, kernel and problem under some paths in an SQLite catalogue.
+    """Record binaries, kernels and problems in an SQLite catalogue.
 
     Running it again reads only what has changed. A damaged file is a row of the problems table,
     and does not fail the scan.

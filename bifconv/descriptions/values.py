@@ -91,7 +91,15 @@ class Node(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _tidy_keys(cls, value: Any) -> Any:
-        return value if isinstance(value, cls) else _known_keys(value, cls.__pydantic_fields__)
+        if isinstance(value, cls):
+            return value
+        fields = cls.__pydantic_fields__
+        # `args:` with nothing after it is an empty list, not a mistake.
+        return {
+            key: item
+            for key, item in _known_keys(value, fields).items()
+            if item is not None or not isinstance(fields[key].default, list | dict | Node)
+        }
 
 
 def integer(value: Any) -> int:

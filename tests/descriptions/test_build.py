@@ -87,6 +87,7 @@ def test_arguments_are_laid_out_as_a_driver_did(name, count):
         "version: 3.0\nchip: cape verde\nkernels:\n- name: no\n  vgprs: 0x10\n  code: 00000000\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
         CLEAN.encode("utf-16"),
+        CLEAN + "  args:\n  header:\nconstants:\nlayout:\n",
         "---\n"
         + CLEAN.replace("version", "Version")
         .replace("Capeverde", "CAPE_VERDE")
