@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
+from contextlib import suppress
 
 from bifconv.bif.file import Bif
 from bifconv.bif.layouts import PARTS, ROWS
@@ -12,7 +13,7 @@ from bifconv.elf.reader import read
 from bifconv.elf.rewrite import Rewrite
 from bifconv.elf.spans import Span, subtract
 from bifconv.elf.writer import write
-from bifconv.errors import Context, DamagedError, UsageError, refuse_losses
+from bifconv.errors import BifError, Context, DamagedError, UsageError, refuse_losses
 from bifconv.loading import require_bif
 from bifconv.model import Binary
 from bifconv.payloads import cal_image
@@ -66,8 +67,10 @@ def strip(
         if _WHOLE_PROGRAM not in left and (emptied := _loadable(source) - left):
             loss = f"everything that could be loaded of {listed(sorted(emptied))}"
             changes += refuse_losses([loss], allow_loss)
-        changes.append(f"remains: {_remainder(stripped)}")
-        if _is_portable(source) and not _is_portable(stripped):
+        encoded_il_stays = "il" not in groups and _has_il_encoding(stripped)
+        changes.append(f"remains: {_remainder(stripped, encoded_il_stays)}")
+        can_recompile = encoded_il_stays or _is_portable(stripped)
+        if not can_recompile and (_is_portable(source) or _has_il_encoding(source)):
             changes.append(NOT_RECOMPILABLE)
         return Result(stripped, changes)
 
@@ -191,6 +194,15 @@ def _without_debug_sections(data: bytes, groups: set[str]) -> bytes:
     return write(rewrite.finish())
 
 
+def _has_il_encoding(bif: Bif) -> bool:
+    """A damaged image is passed over: one that nothing is removed from need not be readable."""
+    for part, _, data in bif.parts() if bif.family == "amdil" else ():
+        with suppress(BifError):
+            if part == "image" and any(e.is_il for e in cal_image.decode(data).encodings):
+                return True
+    return False
+
+
 def _is_portable(bif: Bif) -> bool:
     has_text = any(part in ("il", "binary_il", "hsail_text") for part, _ in bif.holders)
     return has_text or bif.has_portable_program
@@ -209,9 +221,11 @@ def _loadable(bif: Bif) -> set[str]:
     }
 
 
-def _remainder(bif: Bif) -> str:
+def _remainder(bif: Bif, has_encoded_il: bool) -> str:
     rows = PARTS[bif.family]
     kinds = dict.fromkeys(rows[part].holds[0] for part, _, data in bif.parts() if data)
+    if has_encoded_il:
+        kinds["il"] = None
     if bif.elf.contents(".comment"):
         kinds["comment"] = None
     named, tables = {row.section for row in ROWS[bif.family]}, bif.elf.tables()

@@ -36,6 +36,17 @@ def test_it_says_what_remains():
     ]
 
 
+def test_the_il_inside_an_image_counts_as_il():
+    kernels = [{"name": "k", "image": {"il_encoding": b"<il>"}}]
+    kept = bifconv.strip(make(kernels, llvmir=b"<ir>"), "ir")
+    assert b"<il>" in kept.binary.to_bytes()
+    assert kept.changes[-1].startswith("remains: ")
+    assert ", IL, " in kept.changes[-1]
+    gone = bifconv.strip(make(kernels))
+    assert ", IL, " not in gone.changes[-2]
+    assert gone.changes[-1] == "it can no longer be recompiled for another chip"
+
+
 SECRETS = {
     "source": b"<source>",
     "ir": b"<ir>",
