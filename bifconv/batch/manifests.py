@@ -13,7 +13,7 @@ from bifconv.limits import MIB
 NAME = "manifest.json"
 MANIFEST_VERSION = 1
 
-_MANIFEST_START = b'{"manifest_version": '
+_MANIFEST_START = b'{"manifest_version": %d,' % MANIFEST_VERSION
 
 
 def write(
@@ -21,7 +21,7 @@ def write(
 ) -> None:
     """Write `fields` and, a line each under `key`, `entries` that are already JSON.
 
-    The manifest of an earlier run is replaced; any other file only if `overwrite`.
+    A manifest of this version is replaced; any other file only if `overwrite`.
     """
     head = json.dumps({"manifest_version": MANIFEST_VERSION, **fields, key: []}).removesuffix("]}")
     data = (head + ",".join(f"\n {entry}" for entry in entries) + "\n]}\n").encode()
@@ -40,9 +40,7 @@ def read(path: str, key: str, *, overwrite: bool) -> list[Any]:
     """The entries that an earlier run left. Somebody else's file is refused before any work."""
     if _is_manifest(path, key):
         with Context(path), open(path, "rb") as file, contextlib.suppress(ValueError):
-            manifest = json.load(file)
-            if manifest["manifest_version"] == MANIFEST_VERSION:
-                return list(manifest[key])
+            return list(json.load(file)[key])
     if os.path.lexists(path) and not overwrite:
         raise RefusedError(
             "it exists, and is not a manifest to add to (--overwrite replaces it)", path

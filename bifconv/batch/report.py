@@ -66,7 +66,9 @@ def _vet(path: str, inputs: list[str], destination: str, overwrite: bool) -> Non
     with Context(path):
         if os.path.islink(path) or not os.path.isfile(path):
             raise UsageError("a report needs a regular file; - is standard output")
-        if _is_among(path, [name for name in inputs if not os.path.isdir(name)]):
+        # An empty file passes for a report, but has nothing to tell it from a folder's inputs.
+        named = [name for name in inputs if not os.path.isdir(name)]
+        if _is_among(path, named if os.path.getsize(path) else inputs):
             raise UsageError("it is an input, and inputs are never written to")
         if _is_report(path):
             return

@@ -49,6 +49,22 @@ def test_a_report_never_replaces_a_file_of_the_batch(run, archive, report):
     assert files_under(archive) == before
 
 
+def test_an_empty_file_becomes_the_report_unless_it_is_an_input(run, archive, tmp_path):
+    for report, code in ((archive / "empty", 2), (tmp_path / "empty", 0)):
+        report.touch()
+        result = run("convert", "archive", "--to", "3.1", "-o", "out", "--report", str(report))
+        assert (result.exit_code, report.stat().st_size > 0) == (code, code == 0)
+
+
+def test_a_manifest_of_a_later_version_is_not_replaced(run, archive, tmp_path):
+    assert run("extract", "archive/a.bin", "-o", "out").exit_code == 0
+    [manifest] = (tmp_path / "out").rglob("manifest.json")
+    later = manifest.read_bytes().replace(b'"manifest_version": 1', b'"manifest_version": 12')
+    manifest.write_bytes(later)
+    assert run("extract", "archive/a.bin", "-o", "out").exit_code == 1
+    assert manifest.read_bytes() == later
+
+
 def test_one_file_to_a_file_a_folder_or_a_pipe(run, archive, tmp_path):
     data = (archive / "a.bin").read_bytes()
     expected = bifconv.convert(bifconv.load(data), "3.1").binary.to_bytes()
