@@ -46,6 +46,12 @@ def fold(word: str) -> str:
     return "".join(words).replace("_", "").replace("-", "")
 
 
+def split_commas(lists: str | Iterable[object]) -> list[str]:
+    """The words of a list such as `a, b`, or of several."""
+    joined = lists if isinstance(lists, str) else ",".join(map(str, lists))
+    return [word for word in joined.split(",") if word.strip()]
+
+
 def nearest(word: str, choices: Iterable[str]) -> str:
     """The choice that `word` is most likely a slip for."""
     import difflib

@@ -35,7 +35,7 @@ def verdicts(binary: Binary, device: str | None, debug_il: bool, bits: int | Non
         return _hsa(binary, device)
     if bits not in (None, binary.bits):
         return for_all(binary, REJECT, f"its code and IR are {binary.bits}-bit")
-    chip = chips.BY_NAME.get(fold(device).removeprefix("amd")) if device else binary.gpu
+    chip = chips.BY_NAME.get(fold(device)) if device else binary.gpu
     if binary.family == "cpu":
         return _cpu(binary, device)
     if device and chip is None:
@@ -75,7 +75,7 @@ def _from_symbols(bif: Bif) -> list[Verdict]:
     seen: dict[str, dict[str, bytes]] = {}
     for symbol, meaning in zip(bif.elf.symbols, bif.meanings, strict=True):
         row = _ROWS.get(meaning.part) if meaning and meaning.scope == "kernel" else None
-        if meaning and row and symbol.name == f"{row.prefix}{meaning.owner}{row.suffix}":
+        if meaning and row and symbol.name == row.symbol(meaning.owner, "amdil"):
             parts = seen.setdefault(meaning.owner, {})
             if meaning.part in parts:
                 return for_all(bif, REJECT, f"there are two symbols called {symbol.name}")

@@ -98,8 +98,7 @@ def check(
     `device` is a chip, an HSA target ID, or x86 features such as `sse2,avx`; `bits` is the
     bitness of the process. Both default to the file's own. `debug_il` models `-use-debugil`.
     """
-    if consumer not in CONSUMERS:
-        consumer = parse_consumer(consumer)
+    consumer = parse_consumer(consumer)
     device = parse_any_device(device) if device else None
     if consumer == "multi2sim":
         verdicts = multi2sim.verdicts(binary)

@@ -17,8 +17,7 @@ from bifconv.hsa.code_object import CodeObject
 from bifconv.model import Binary, Kernel
 from bifconv.payloads import cal_image, text_metadata
 from bifconv.payloads.cal_image import CalImage
-from bifconv.structs.elf import MAGIC
-from bifconv.text import fold, nearest
+from bifconv.text import fold, nearest, split_commas
 
 _ROWS = {part: row for rows in reversed(PARTS.values()) for part, row in rows.items()}
 _KINDS = ("ir", "il", "comment", "debug")
@@ -46,9 +45,8 @@ class Piece(NamedTuple):
 def parse_parts(parts: str | Iterable[str] | None) -> set[str]:
     """The parts that a person means by a list such as `source,cpu-image`."""
     known = {fold(name): name for name in PART_NAMES} | _SYNONYMS
-    words = ",".join([parts] if isinstance(parts, str) else parts or ()).split(",")
     wanted = set()
-    for word in filter(fold, words):
+    for word in filter(fold, split_commas(parts or ())):
         if not (part := known.get(fold(word)) or known.get(fold(word).removesuffix("s"))):
             raise UsageError(f"unknown part {word!r}; the nearest is {nearest(word, PART_NAMES)}")
         wanted.add(part)
@@ -102,7 +100,7 @@ class _Extractor:
             yield from self._code_object(binary, folder)
         elif isinstance(binary, Bundle):
             for entry in binary.entries:
-                is_code = entry.kind != "host" and entry.data.startswith(MAGIC)
+                is_code = entry.is_code_object
                 name = self._claim(folder, entry.id, ".hsaco" if is_code else ".bin")
                 yield Piece(name, "code_object" if is_code else "section", None, entry.data)
         for label, member in binary.members:

@@ -25,6 +25,7 @@ class Input(NamedTuple):
     is_named: bool = False
     """Named by the user, and not merely found in a folder."""
     is_link: bool = False
+    """Found in a folder, as a link to a file."""
     data: bytes | None = None
     """The contents, if they came from standard input."""
     obstacle: WrongFormatError | FileError | None = None
@@ -50,7 +51,7 @@ def path_list(paths: Paths) -> list[str]:
 def named(path: str) -> Input:
     """The input for a file that the user names."""
     if path != STANDARD_STREAM:
-        return Input(path, os.path.basename(path), is_named=True, is_link=os.path.islink(path))
+        return Input(path, os.path.basename(path), is_named=True)
     data = bytearray()
     while chunk := sys.stdin.buffer.read(limits.MIB):
         data += chunk

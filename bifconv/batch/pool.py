@@ -28,7 +28,6 @@ def run(
     *,
     jobs: int | None = None,
     executor: Executor | None = None,
-    largest_chunk: int = _LARGEST_CHUNK,
 ) -> Generator[Outcome, None, None]:
     """`map(function, items)` on `executor`, or on `jobs` processes, or here if one is enough.
 
@@ -36,7 +35,7 @@ def run(
     """
     if jobs is not None and jobs < 1:
         raise UsageError(f"jobs must be 1 or more, not {jobs}")
-    return _run(function, iter(items), on_crash, jobs or _cores(), executor, largest_chunk)
+    return _run(function, iter(items), on_crash, jobs or _cores(), executor)
 
 
 def _run(
@@ -45,7 +44,6 @@ def _run(
     on_crash: Callable[[Item, str], Outcome],
     jobs: int,
     executor: Executor | None,
-    largest_chunk: int,
 ) -> Generator[Outcome, None, None]:
     first = list(islice(items, jobs))
     items = chain(first, items)
@@ -55,7 +53,7 @@ def _run(
         return
     pool = _Pool(function, on_crash, jobs if executor else len(first), executor)
     try:
-        yield from pool.map(_chunks(items, jobs, largest_chunk))
+        yield from pool.map(_chunks(items, jobs))
     finally:
         pool.close()
 
@@ -65,10 +63,10 @@ def _cores() -> int:
     return min(usable or 1, _MOST_WORKERS_ON_WINDOWS)
 
 
-def _chunks(items: Iterator[Item], jobs: int, largest: int) -> Iterator[list[Item]]:
+def _chunks(items: Iterator[Item], jobs: int) -> Iterator[list[Item]]:
     """Chunks start small, so that a few large files still spread over every worker."""
     taken = 0
-    while chunk := list(islice(items, min(largest, 1 + taken // (2 * jobs)))):
+    while chunk := list(islice(items, min(_LARGEST_CHUNK, 1 + taken // (2 * jobs)))):
         taken += len(chunk)
         yield chunk
 

@@ -9,4 +9,4 @@ ROWS = {part: row for part, row in LAYOUTS["2.1", "amdil"].items() if row.runtim
 def alias_name(part: str, owner: str) -> str | None:
     """The name under which the runtime looks for a part, if that is not its 3.x name."""
     row = ROWS.get(part)
-    return f"{row.prefix}{owner}{row.suffix}" if row else None
+    return row.symbol(owner, "amdil") if row else None

@@ -37,6 +37,11 @@ class Entry(NamedTuple):
         return self.id.partition("-")[0]
 
     @property
+    def is_code_object(self) -> bool:
+        """An entry may also hold bitcode or assembly, which is kept but not read."""
+        return self.kind != "host" and self.data.startswith(MAGIC)
+
+    @property
     def target(self) -> Target | None:
         """The GPU that the ID names. Processors hold dashes too, so the cut is at `-gfx`."""
         _, found, rest = self.id.partition("-gfx")
@@ -88,8 +93,7 @@ class Bundle(_Container):
     def _code_objects(self) -> Details:
         found = Details()
         for number, entry in enumerate(self.entries):
-            # An entry may also hold bitcode or assembly, which is kept but not read.
-            if entry.kind != "host" and entry.data.startswith(MAGIC):
+            if entry.is_code_object:
                 label = entry.id if entry.id not in found.records else f"{entry.id} ({number})"
                 found.decode(label, CodeObject.parse, entry.data, self.path)
         return found

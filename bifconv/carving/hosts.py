@@ -3,8 +3,8 @@
 import struct
 from collections.abc import Iterator
 
-from bifconv import limits, text
-from bifconv.elf.quiet_lief import parse_mach_o, parse_pe
+from bifconv import limits
+from bifconv.elf.quiet_lief import name_of, parse_mach_o, parse_pe
 from bifconv.elf.tables import UNSTORED, read_tables, section_names
 from bifconv.errors import BifError
 from bifconv.structs.elf import MAGIC
@@ -38,7 +38,7 @@ def _sections(view: memoryview) -> Iterator[Extent]:
     elif magic.startswith(b"MZ"):
         program = parse_pe(bytes(view[:_HEAD]))
         for section in program.sections:
-            yield section.offset, section.offset + section.size, _text(section.name)
+            yield section.offset, section.offset + section.size, name_of(section.name)
     elif magic in _MACH_O:
         yield from _mach_o(view, 0)
     elif magic == _UNIVERSAL:
@@ -57,9 +57,5 @@ def _mach_o(view: memoryview, base: int) -> Iterator[Extent]:
                 yield (
                     start,
                     start + section.size,
-                    f"{_text(section.segment_name)},{_text(section.name)}",
+                    f"{name_of(section.segment_name)},{name_of(section.name)}",
                 )
-
-
-def _text(name: str | bytes) -> str:
-    return name if isinstance(name, str) else text.decode(name)

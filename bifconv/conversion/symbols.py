@@ -94,7 +94,7 @@ def _move_symbols(revision: Revision, layout: dict[str, Row]) -> None:
         if row is None or old_row is None or row.prefix is None:
             continue
         name, value, size, info, other, section = old = elf.symbols[number]
-        new_name = f"{row.prefix}{meaning.owner}{row.suffix}"
+        new_name = row.symbol(meaning.owner, source.family)
         if new_name != name:
             renames[row] = renames.get(row, 0) + 1
         # A symbol whose section index is out of range has nothing to move.

@@ -15,7 +15,7 @@ from bifconv.descriptions.building import build_with_sources, validated
 from bifconv.descriptions.kernels import KernelBuilder
 from bifconv.descriptions.values import Sources
 from bifconv.errors import UsageError
-from bifconv.text import fold
+from bifconv.text import fold, split_commas
 
 _EXTENSIONS = {"bif": ".bin", "code-object": ".hsaco", "bundle": ".bundle"}
 
@@ -48,9 +48,9 @@ def fixtures(
 
     Each argument narrows the set. With `chips`, the matrix is made for those chips.
     """
-    wanted_versions = [parse_version(word) for word in _words(versions)]
-    wanted_chips = list(dict.fromkeys(chip_table.find_chip(word) for word in _words(chips)))
-    wanted_families = [fold(word) for word in _words(families)]
+    wanted_versions = [parse_version(word) for word in split_commas(versions)]
+    wanted_chips = list(dict.fromkeys(chip_table.find_chip(word) for word in split_commas(chips)))
+    wanted_families = [fold(word) for word in split_commas(families)]
     for family in set(wanted_families) - {*FAMILIES, "hsa"}:
         raise UsageError(f"unknown family {family!r}; choose from {', '.join(FAMILIES)} and hsa")
     table = yaml.load(pkgutil.get_data(__package__, "fixture_set.yaml") or b"", yaml.CSafeLoader)
@@ -67,11 +67,6 @@ def fixtures(
     if not chosen:
         raise UsageError("no fixture has that combination of version, family and chip")
     return chosen
-
-
-def _words(values: Iterable[str]) -> list[str]:
-    joined = values if isinstance(values, str) else ",".join(map(str, values))
-    return [word for word in joined.split(",") if word.strip()]
 
 
 def _matrix(table: dict[str, Any], chosen: list[Chip]) -> Iterator[_Case]:

@@ -57,12 +57,7 @@ def replace_kernel(
             _set_code(revision, kernel, bytes(code))
         if il is not None:
             part = "il" if source.family == "amdil" else "hsail_text"
-            set_part(
-                revision,
-                part,
-                name,
-                _clean_text(il, "IL"),
-            )
+            set_part(revision, part, name, _clean_text(il, "IL"))
         if metadata is not None or hidden_args is not None:
             _set_metadata(revision, kernel, metadata, hidden_args)
         return revision.finish(allow_loss).binary

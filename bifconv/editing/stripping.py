@@ -18,7 +18,7 @@ from bifconv.loading import require_bif
 from bifconv.model import Binary
 from bifconv.payloads import cal_image
 from bifconv.structs.elf import MAGIC
-from bifconv.text import counted, fold, listed, nearest
+from bifconv.text import counted, fold, listed, nearest, split_commas
 
 GROUPS = ("source", "ir", "il", "comment", "debug", "code")
 DEFAULT_GROUPS = GROUPS[:3]
@@ -33,9 +33,7 @@ def parse_groups(remove: str | Iterable[str] | None) -> tuple[str, ...]:
     """The groups that a person means by a list such as `source, IR`."""
     if remove is None:
         return DEFAULT_GROUPS
-    words = [
-        fold(word) for word in ",".join([remove] if isinstance(remove, str) else remove).split(",")
-    ]
+    words = [fold(word) for word in split_commas(remove)]
     for word in filter(None, words):
         if word not in GROUPS:
             raise UsageError(f"cannot remove {word!r}; the nearest is {nearest(word, GROUPS)}")

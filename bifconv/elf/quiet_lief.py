@@ -6,6 +6,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 from bifconv.errors import DamagedError
+from bifconv.text import decode
 
 if TYPE_CHECKING:
     import lief
@@ -44,6 +45,11 @@ def _parse(kind: str, data: bytes) -> Any:
     if parsed is None:
         raise DamagedError(f"lief cannot read it as {kind}")
     return parsed
+
+
+def name_of(name: str | bytes) -> str:
+    """lief hands back bytes for a name that is not UTF-8."""
+    return decode(name) if isinstance(name, bytes) else name
 
 
 def parse_elf(data: bytes) -> "lief.ELF.Binary":

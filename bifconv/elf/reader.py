@@ -8,12 +8,12 @@ from typing import Any
 from bifconv import limits
 from bifconv.elf.model import Elf, Section, Symbol
 from bifconv.elf.placement import find_places, tie_segments
-from bifconv.elf.quiet_lief import parse_elf
+from bifconv.elf.quiet_lief import name_of, parse_elf
 from bifconv.elf.tables import UNSTORED, Tables, body, read_header, read_tables
 from bifconv.errors import DamagedError, LimitError
 from bifconv.structs.elf import ELF_HEADER, SHT_STRTAB, SHT_SYMTAB, SYMBOL_ENTRY
 from bifconv.structs.record import new
-from bifconv.text import c_string, decode
+from bifconv.text import c_string
 
 _MACHINE_LOW_BYTE = ELF_HEADER[32].offsets["e_machine"]
 _lief_extent = attrgetter("name", "offset", "size")
@@ -117,13 +117,8 @@ def _rows(fields: Any, items: Any) -> list[tuple[Any, ...]]:
     rows = list(map(fields, islice(items, len(items))))
     for row in rows:
         if row[0].__class__ is bytes:
-            return [(_text(name), *rest) for name, *rest in rows]
+            return [(name_of(name), *rest) for name, *rest in rows]
     return rows
-
-
-def _text(name: str | bytes) -> str:
-    """lief hands back bytes for a name that is not UTF-8."""
-    return decode(name) if isinstance(name, bytes) else name
 
 
 def _check_symbols(data: bytes, tables: Tables, index: int) -> tuple[int, ...]:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from bifconv import text
-from bifconv.elf.quiet_lief import parse_pe
+from bifconv.elf.quiet_lief import name_of, parse_pe
 from bifconv.elf.reader import read, read_symbols
 from bifconv.elf.relocations import read_relocations
 from bifconv.elf.tables import read_tables
@@ -62,7 +62,7 @@ class CpuImage:
             self._sections.append((base + section.virtual_address, body))
         export = dll.get_export()
         for entry in export.entries if export else ():
-            name = entry.name if isinstance(entry.name, str) else text.decode(entry.name)
+            name = name_of(entry.name)
             # 32-bit Windows may put one more underscore in front.
             name = name[1:] if name.startswith("___OpenCL_") else name
             self._symbols[name] = self._locate(base + entry.address), 0
