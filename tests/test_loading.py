@@ -79,6 +79,13 @@ def test_importing_and_loading_print_nothing_and_change_nothing(tmp_path):
     assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
 
 
+def test_lief_is_quiet_when_a_program_exits_without_freeing_it(tmp_path):
+    (tmp_path / "a").write_bytes(make().to_bytes())
+    script = "import bifconv, gc; bifconv.load('a'); gc.freeze()"
+    done = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
 def test_every_public_name_resolves_and_has_a_docstring():
     for name in bifconv.__all__:
         assert getattr(bifconv, name).__doc__, name

@@ -25,6 +25,8 @@ def library() -> ModuleType:
     """The lief module. Importing it takes longer than converting a thousand files."""
     import lief
 
+    # Or else it lists its objects at exit, if the program has not freed every module by then.
+    lief.disable_leak_warning()
     return lief
 
 
