@@ -77,9 +77,12 @@ class _Pass:
         if self._cursor >= len(view):
             return
         zips = self._zips()
+        if self._patience < 0:
+            yield self._giving_up(self._cursor)
+            return
         for at, magic in heapq.merge(self._magics(), ((at, ZIP_MAGIC) for at in sorted(zips))):
             if self._patience < 0:
-                yield Obstacle(self._within, at, LimitError("too many false starts to search on"))
+                yield self._giving_up(at)
             if self._patience < 0 or self._search.budget.left < 0:
                 return
             if at < self._cursor or (not at and magic == elf.MAGIC):
@@ -92,6 +95,9 @@ class _Pass:
                 yield from self._binary(at, magic)
             elif archives.is_tar_header(view[at : at + 512]):
                 yield from self._archive(at, view[at:], Archive.tar_members)
+
+    def _giving_up(self, at: int) -> Obstacle:
+        return Obstacle(self._within, at, LimitError("too many false starts to search on"))
 
     def _windows(self) -> Iterator[int]:
         for start in range(0, len(self._view), _WINDOW):
@@ -126,7 +132,8 @@ class _Pass:
                     reach = min(at, extent[0] + _WINDOW)
                     first = self._text.find(ZIP_MAGIC, extent[0], reach) if extent[0] < at else -1
                     self._patience -= (reach if first < 0 else first) - extent[0]
-                    extents[first] = extent[1]
+                    if first >= 0:
+                        extents[first] = extent[1]
         # That arithmetic fails for zip64, and for an archive that has lost its end.
         if view[:4] == ZIP_MAGIC:
             extents.setdefault(0, len(view))

@@ -231,6 +231,16 @@ def test_a_file_of_false_starts_is_given_up():
         found(b"x" + b"\x1f\x8b\x08" * 1_000_000)
 
 
+def test_false_zip_ends_are_given_up_at_a_real_place():
+    # Each says that its archive starts at byte 0, so each sends the search back over the zeros.
+    data = bytes(1_000_000) + b"PK\1\2"
+    for _ in range(10):
+        data += b"PK\5\6" + struct.pack("<8xIIH", len(data) - 1_000_000, 1_000_000, 0)
+    obstacles = []
+    assert not list(bifconv.carve(data, on_obstacle=obstacles.append))
+    assert [(o.offset, type(o.error)) for o in obstacles] == [(0, bifconv.LimitError)]
+
+
 def test_the_command_writes_each_once_with_a_manifest(run, tmp_path):
     (tmp_path / "in").mkdir()
     (tmp_path / "in" / "disk").write_bytes(NOISE + BIF + BIF)
