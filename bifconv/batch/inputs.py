@@ -30,6 +30,10 @@ class Input(NamedTuple):
     """The contents, if they came from standard input."""
     obstacle: WrongFormatError | FileError | None = None
 
+    @property
+    def file(self) -> str | None:
+        return self.path if self.data is None and not self.obstacle else None
+
     def read(self) -> bytes:
         return loading.read_file(self.path) if self.data is None else self.data
 

@@ -17,6 +17,10 @@ class Task(NamedTuple):
     refusal: str | None = None
     """Why the output may not be written. It counts only if the input turns out to have one."""
 
+    @property
+    def file(self) -> str | None:
+        return self.source.file
+
 
 def task_crashed(task: Task, reason: str) -> FileResult:
     return result_of_crash(task.source, reason)

@@ -8,11 +8,19 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from itertools import chain, islice
-from typing import Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
+from bifconv.batch.read_ahead import read_ahead
 from bifconv.errors import UsageError
 
-Item = TypeVar("Item")
+
+class Work(Protocol):
+    @property
+    def file(self) -> str | None:
+        """The file that will be read, if any."""
+
+
+Item = TypeVar("Item", bound=Work)
 Outcome = TypeVar("Outcome")
 
 _LARGEST_CHUNK = 96
@@ -48,8 +56,8 @@ def _run(
     first = list(islice(items, jobs))
     items = chain(first, items)
     if executor is None and len(first) <= 1:
-        for item in items:
-            yield from _run_chunk(function, on_crash, [item])
+        for chunk in _chunks(items, jobs):
+            yield from _outcomes(function, on_crash, chunk)
         return
     pool = _Pool(function, on_crash, jobs if executor else len(first), executor)
     try:
@@ -71,16 +79,23 @@ def _chunks(items: Iterator[Item], jobs: int) -> Iterator[list[Item]]:
         yield chunk
 
 
+def _outcomes(
+    function: Callable[[Item], Outcome], on_crash: Callable[[Item, str], Outcome], chunk: list[Item]
+) -> Iterator[Outcome]:
+    # The first is read at once, so a hint would come too late.
+    read_ahead(path for item in chunk[1:] if (path := item.file))
+    for item in chunk:
+        try:
+            outcome = function(item)
+        except Exception as error:
+            outcome = on_crash(item, f"unexpected {type(error).__name__}: {error}")
+        yield outcome
+
+
 def _run_chunk(
     function: Callable[[Item], Outcome], on_crash: Callable[[Item, str], Outcome], chunk: list[Item]
 ) -> list[Outcome]:
-    outcomes = []
-    for item in chunk:
-        try:
-            outcomes.append(function(item))
-        except Exception as error:
-            outcomes.append(on_crash(item, f"unexpected {type(error).__name__}: {error}"))
-    return outcomes
+    return list(_outcomes(function, on_crash, chunk))
 
 
 def _run_interruptibly(

@@ -10,6 +10,10 @@ class Job(NamedTuple):
     problem: str | None = None
     """Why it cannot be read at all."""
 
+    @property
+    def file(self) -> str | None:
+        return None if self.problem else self.path
+
 
 class Location(NamedTuple):
     sha256: str

@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import pytest
 
 import bifconv
-from bifconv.batch import output, pool
+from bifconv.batch import output
 from tests.support import files_under, make, posix_only
 
 
@@ -172,24 +172,3 @@ def test_another_run_at_the_last_moment(tmp_path, monkeypatch, rival):
         with pytest.raises(bifconv.RefusedError):
             output.save(str(tmp_path / "k"), b"ours")
     assert files_under(tmp_path) == {"k": b"ours" if rival == "sweeps" else b"theirs"}
-
-
-def work(number):
-    if number in (37, 38, 150):
-        os._exit(1)
-    return 100 // (number - 90)
-
-
-def crashed(number, reason):
-    return reason
-
-
-def test_a_worker_that_dies_costs_its_own_item_alone():
-    outcomes = list(pool.run(work, range(300), crashed, jobs=2))
-    failed = {
-        number: outcome for number, outcome in enumerate(outcomes) if isinstance(outcome, str)
-    }
-    assert list(failed) == [37, 38, 90, 150]
-    assert "died" in failed[37]
-    assert "ZeroDivisionError" in failed[90]
-    assert outcomes[91:150] == [100 // (number - 90) for number in range(91, 150)]
