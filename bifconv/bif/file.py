@@ -48,17 +48,16 @@ class Bif(Binary):
         if header.e_machine not in machines.FAMILIES:
             raise WrongFormatError(f"no BIF has e_machine {header.e_machine}")
         family, major = machines.FAMILIES[header.e_machine]
+        known: dict[str, object] = {"elf": elf} if is_exact else {}
         if major == 2:
             version = "2.0" if header.e_type == ET_NONE else "2.1"
-        elif (
-            family == "hsail" and elf.contents(".text") and not _has_images(_meanings(elf, family))
-        ):
-            version = "3.1"
+        elif family == "hsail" and elf.contents(".text"):
+            known["meanings"] = meanings = _meanings(elf, family)
+            version = "3.0" if _has_images(meanings) else "3.1"
         else:
             version = "3.0"
         bif = cls(data, path, version, family, header.bits)
-        if is_exact:
-            vars(bif).update(elf=elf, meanings=_meanings(elf, family))
+        vars(bif).update(known)
         return bif
 
     @cached_property

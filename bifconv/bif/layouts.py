@@ -78,6 +78,8 @@ PARTS = {family: {row.part: row for row in rows} for family, rows in ROWS.items(
 
 def parse_version(text: object) -> str:
     """The version that a person means by `3.1`, `31`, `bif3.1`, `BIF 3.1` or `v3.1`."""
+    if text in VERSIONS:
+        return str(text)
     digits = fold(str(text)).removeprefix("bif").removeprefix("v").replace(".", "").replace(",", "")
     version = ".".join(digits)
     if version not in VERSIONS:

@@ -56,12 +56,10 @@ def _file_type(revision: Revision, version: str) -> int:
 
 def _device(revision: Revision, version: str) -> tuple[int, int]:
     source = revision.source
-    header = source.elf.header
-    unknown = f"e_machine {header.e_machine:#x} with e_flags {header.e_flags} is no known device"
     if source.family == "cpu":
         mask = source.cpu_mask
         if mask is None:
-            raise RefusedError(unknown)
+            raise _unknown_device(source)
         if is_3x(version) and (least := chips.cpu_id(mask, source.bits)[1]) != mask:
             needs = "+".join(chips.feature_names(least))
             revision.losses.append(
@@ -70,7 +68,7 @@ def _device(revision: Revision, version: str) -> tuple[int, int]:
         return machines.for_cpu(mask, version, source.bits)
     chip = source.gpu
     if chip is None:
-        raise RefusedError(unknown)
+        raise _unknown_device(source)
     machine, flags = machines.for_gpu(chip, version, source.family, source.bits)
     if flags >= chips.FIRST_UNSTABLE_ID:
         _require_same_chip(source)
@@ -79,6 +77,13 @@ def _device(revision: Revision, version: str) -> tuple[int, int]:
             f"the chip {chip.name}: 3.x has it only as {chips.BY_ID[flags].name}"
         )
     return machine, flags
+
+
+def _unknown_device(source: Bif) -> RefusedError:
+    header = source.elf.header
+    return RefusedError(
+        f"e_machine {header.e_machine:#x} with e_flags {header.e_flags} is no known device"
+    )
 
 
 def _require_same_chip(source: Bif) -> None:

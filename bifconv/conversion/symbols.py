@@ -4,10 +4,13 @@ from functools import cache
 
 from bifconv.bif.layouts import LAYOUTS, Row, is_3x, new_section, new_symbol, symbol_type
 from bifconv.bif.revision import Revision
+from bifconv.bif.symbols import SymbolName
 from bifconv.elf.model import Symbol
 from bifconv.elf.spans import uncovered
 from bifconv.structs.record import new
 from bifconv.text import counted
+
+_STAMP = SymbolName("stamp", "", "program")
 
 
 def relabel(revision: Revision, version: str) -> None:
@@ -16,19 +19,18 @@ def relabel(revision: Revision, version: str) -> None:
     The way to 2.x undoes the way to 3.x step by step, so that a round trip is exact.
     """
     source = revision.source
-    layout = LAYOUTS[version, source.family]
     renamed, unwrapped, wrapped = _whole_sections(source.version, version, source.family)
     if is_3x(version):
         for old, target in renamed:
             _rename_section(revision, old, target)
         for old, target in wrapped:
             _wrap_section(revision, old, target)
-        _move_symbols(revision, layout)
+        _move_symbols(revision, version)
         _remove_emptied_sections(revision, version)
         _cover_stamp(revision)
     else:
         _uncover_stamp(revision)
-        _move_symbols(revision, layout)
+        _move_symbols(revision, version)
         taken = [_unwrap_symbol(revision, target) for _, target in unwrapped]
         _remove_emptied_sections(revision, version)
         for part in filter(None, taken):
@@ -81,43 +83,58 @@ def _remove_emptied_sections(revision: Revision, version: str) -> None:
         revision.changes.append(f"removed the emptied section {name}")
 
 
-def _move_symbols(revision: Revision, layout: dict[str, Row]) -> None:
+@cache
+def _routes(old_version: str, version: str, family: str) -> dict[str, tuple[Row, bool]]:
+    """The new row of each part that stays a symbol, and whether that has another section."""
+    old = LAYOUTS[old_version, family]
+    return {
+        part: (row, row.section != old[part].section)
+        for part, row in LAYOUTS[version, family].items()
+        if part in old and row.prefix
+    }
+
+
+def _move_symbols(revision: Revision, version: str) -> None:
     source, rewrite = revision.source, revision.rewrite
-    elf, old_layout = source.elf, source.layout
-    renames: dict[Row, int] = {}
-    moves: dict[Row, int] = {}
+    elf, family, symbols = source.elf, source.family, rewrite.symbols
+    routes = _routes(source.version, version, family)
+    renames: dict[str, int] = {}
+    moves: dict[str, int] = {}
     sections: dict[str, int] = {}
     for number, meaning in enumerate(source.meanings):
-        if meaning is None or number not in rewrite.symbols:
+        if meaning is None or (part := meaning.part) not in routes or number not in symbols:
             continue
-        row, old_row = layout.get(meaning.part), old_layout.get(meaning.part)
-        if row is None or old_row is None or row.prefix is None:
-            continue
-        name, value, size, info, other, section = old = elf.symbols[number]
-        new_name = row.symbol(meaning.owner, source.family)
-        if new_name != name:
-            renames[row] = renames.get(row, 0) + 1
+        row, changes_section = routes[part]
+        old = elf.symbols[number]
+        name = row.symbol(meaning.owner, family)
+        if name != old.name:
+            renames[part] = renames.get(part, 0) + 1
+            symbols[number] = old.renamed(name)
         # A symbol whose section index is out of range has nothing to move.
-        home = elf.sections[section].name if 0 < section < len(elf.sections) else row.section
-        # Nor may bytes be cut out of the x86 image, should a CPU symbol cover some.
-        if row.section in (old_row.section, home) or (size and source.family == "cpu"):
-            rewrite.symbols[number] = new(Symbol, (new_name, value, size, info, other, section))
+        if not (changes_section and 0 < old.section < len(elf.sections)):
             continue
-        if row.section not in sections:
-            sections[row.section] = revision.section(row.section)
+        _, value, size, info, other, section = old
+        home, target = elf.sections[section].name, row.section
+        # Nor may bytes be cut out of the x86 image, should a CPU symbol cover some.
+        if home == target or (size and family == "cpu"):
+            continue
+        if target not in sections:
+            sections[target] = revision.section(target)
         if info & 0xF == symbol_type(home):
-            info += symbol_type(row.section) - symbol_type(home)
-        moved = new(Symbol, (new_name, value, size, info, other, sections[row.section]))
+            info += symbol_type(target) - symbol_type(home)
+        moved = new(Symbol, (name, value, size, info, other, sections[target]))
         if size:
             rewrite.set_symbol(number, moved, elf.payload(old) or b"")
         else:
-            rewrite.symbols[number] = moved
-        moves[row] = moves.get(row, 0) + 1
-    for row, count in renames.items():
-        pattern = row.symbol("" if row.scope == "program" else "*", source.family)
+            symbols[number] = moved
+        moves[part] = moves.get(part, 0) + 1
+    for part, count in renames.items():
+        row = routes[part][0]
+        pattern = row.symbol("" if row.scope == "program" else "*", family)
         revision.changes.append(f"renamed {counted(count, 'symbol')} to {pattern}")
-    for row, count in moves.items():
-        revision.changes.append(f"moved {counted(count, row.part + ' symbol')} to {row.section}")
+    for part, count in moves.items():
+        target = routes[part][0].section
+        revision.changes.append(f"moved {counted(count, part + ' symbol')} to {target}")
 
 
 def _rename_section(revision: Revision, old: Row, target: Row) -> None:
@@ -182,7 +199,7 @@ def _cover_stamp(revision: Revision) -> None:
     source = revision.source
     row = LAYOUTS["3.0", source.family]["stamp"]
     section = source.elf.find(row.section)
-    if section is None or ("stamp", "") in source.holders or not source.elf.symbols:
+    if section is None or _STAMP in source.meanings or not source.elf.symbols:
         return
     if spans := uncovered(source.elf, section):
         start, end = spans[-1]

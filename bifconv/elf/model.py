@@ -10,6 +10,7 @@ from bifconv.structs.elf import (
     ElfHeader,
     ProgramHeader,
 )
+from bifconv.structs.record import new
 
 
 class Place(NamedTuple):
@@ -69,6 +70,10 @@ class Symbol(NamedTuple):
     @property
     def binding(self) -> int:
         return self.info >> 4
+
+    def renamed(self, name: str) -> "Symbol":
+        """The same bytes under another name."""
+        return new(Symbol, (name,) + self[1:])  # noqa: RUF005 (a third faster than unpacking)
 
 
 class Segment(NamedTuple):

@@ -71,8 +71,7 @@ def lay_out(elf: Elf, sizes: Sequence[int], most: int) -> tuple[list[int], list[
         if section.type != SHT_NULL or section.place.pinned:
             pieces.append((section.place, number, section.align or 1))
     pieces.append((elf.section_table, len(sizes) - 1, table_align))
-    if any(place is not USUAL and place.rank for place, _, _ in pieces):
-        pieces.sort(key=lambda piece: piece[0].rank)
+    pieces.sort(key=lambda piece: piece[0].rank)
 
     cursor = ELF_HEADER[bits].size
     order = []

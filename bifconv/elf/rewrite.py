@@ -144,7 +144,7 @@ class Rewrite:
             if section in self.sections:
                 self._repack(section, numbers)
         table = [symbols[number] for number in order]
-        table += [new(Symbol, (name, *symbols[of][1:])) for name, of in self._aliases]
+        table += [symbols[of].renamed(name) for name, of in self._aliases]
         return self._renumbered(table)
 
     def _repack(self, section: int, members: list[int]) -> None:
