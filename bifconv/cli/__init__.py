@@ -3,6 +3,7 @@
 The library is imported inside each command, so that `--help` stays quick.
 """
 
+import atexit
 import gc
 import io
 import sys
@@ -35,6 +36,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         # Imports make many lasting objects and work makes few cycles, so collecting is wasted.
         gc.set_threshold(20_000)
+        # Nor need they be taken apart at exit, which is an eighth of the time for one small file.
+        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
