@@ -5,6 +5,7 @@ import errno
 import os
 import re
 import stat
+import sys
 from collections.abc import Iterable
 
 from bifconv.batch.guard import Guard
@@ -85,6 +86,13 @@ def _name_if_free(partial: str, path: str) -> None:
         if os.path.lexists(path):
             raise FileExistsError(errno.EEXIST, "File exists") from None
         os.rename(partial, path)
+
+
+def to_standard_output(data: bytes) -> None:
+    """What `-` means as an output."""
+    with Context("standard output"):
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
 
 
 def sweep(folder: str) -> None:

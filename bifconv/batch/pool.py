@@ -5,23 +5,13 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Executor, Future
 from itertools import chain, islice
-from typing import Generic, Protocol, TypeVar
+from typing import Generic
 
-from bifconv.batch.read_ahead import read_ahead
+from bifconv.batch.chunks import Function, Item, OnCrash, Outcome, outcomes
 from bifconv.errors import UsageError
-
-
-class Work(Protocol):
-    @property
-    def file(self) -> str | None:
-        """The file that will be read, if any."""
-
-
-Item = TypeVar("Item", bound=Work)
-Outcome = TypeVar("Outcome")
 
 _LARGEST_CHUNK = 96
 _CHUNKS_PER_WORKER = 4
@@ -30,9 +20,9 @@ _interrupted = threading.Event()
 
 
 def run(
-    function: Callable[[Item], Outcome],
+    function: Function[Item, Outcome],
     items: Iterable[Item],
-    on_crash: Callable[[Item, str], Outcome],
+    on_crash: OnCrash[Item, Outcome],
     *,
     jobs: int | None = None,
     executor: Executor | None = None,
@@ -47,9 +37,9 @@ def run(
 
 
 def _run(
-    function: Callable[[Item], Outcome],
+    function: Function[Item, Outcome],
     items: Iterator[Item],
-    on_crash: Callable[[Item, str], Outcome],
+    on_crash: OnCrash[Item, Outcome],
     jobs: int,
     executor: Executor | None,
 ) -> Generator[Outcome, None, None]:
@@ -57,7 +47,7 @@ def _run(
     items = chain(first, items)
     if executor is None and len(first) <= 1:
         for chunk in _chunks(items, jobs):
-            yield from _outcomes(function, on_crash, chunk)
+            yield from outcomes(function, on_crash, chunk)
         return
     pool = _Pool(function, on_crash, jobs if executor else len(first), executor)
     try:
@@ -79,27 +69,14 @@ def _chunks(items: Iterator[Item], jobs: int) -> Iterator[list[Item]]:
         yield chunk
 
 
-def _outcomes(
-    function: Callable[[Item], Outcome], on_crash: Callable[[Item, str], Outcome], chunk: list[Item]
-) -> Iterator[Outcome]:
-    # The first is read at once, so a hint would come too late.
-    read_ahead(path for item in chunk[1:] if (path := item.file))
-    for item in chunk:
-        try:
-            outcome = function(item)
-        except Exception as error:
-            outcome = on_crash(item, f"unexpected {type(error).__name__}: {error}")
-        yield outcome
-
-
 def _run_chunk(
-    function: Callable[[Item], Outcome], on_crash: Callable[[Item, str], Outcome], chunk: list[Item]
+    function: Function[Item, Outcome], on_crash: OnCrash[Item, Outcome], chunk: list[Item]
 ) -> list[Outcome]:
-    return list(_outcomes(function, on_crash, chunk))
+    return list(outcomes(function, on_crash, chunk))
 
 
 def _run_interruptibly(
-    function: Callable[[Item], Outcome], on_crash: Callable[[Item, str], Outcome], chunk: list[Item]
+    function: Function[Item, Outcome], on_crash: OnCrash[Item, Outcome], chunk: list[Item]
 ) -> list[Outcome]:
     """Ctrl-C ends a worker's chunk at once, however large its file, and every later chunk."""
     if _interrupted.is_set():
@@ -137,8 +114,8 @@ def _start_worker() -> None:
 class _Pool(Generic[Item, Outcome]):
     def __init__(
         self,
-        function: Callable[[Item], Outcome],
-        on_crash: Callable[[Item, str], Outcome],
+        function: Function[Item, Outcome],
+        on_crash: OnCrash[Item, Outcome],
         jobs: int,
         executor: Executor | None,
     ) -> None:

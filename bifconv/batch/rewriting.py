@@ -2,13 +2,13 @@
 
 import hashlib
 import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
 from functools import partial
 from typing import NamedTuple
 
 from bifconv.batch import mirror, output, pool
+from bifconv.batch.chunks import Stages
 from bifconv.batch.inputs import STANDARD_STREAM, PathLike, Paths, path_list
 from bifconv.batch.mirror import Task
 from bifconv.batch.results import FileResult, result_of_error
@@ -17,6 +17,9 @@ from bifconv.bif.revision import Result
 from bifconv.conversion import convert
 from bifconv.errors import BifError, Context, RefusedError
 from bifconv.model import Binary
+
+# A larger file is finished before the next is begun, so that memory holds one at a time.
+_MOST_TO_HOLD = 256 * 1024
 
 
 class _Job(NamedTuple):
@@ -92,19 +95,23 @@ def _run(
     )
 
 
-def _rewrite(job: _Job, task: Task) -> FileResult:
+def _rewrite(job: _Job, task: Task) -> Stages[FileResult]:
     source, destination, refusal = task
     version = before = None
     try:
         with Context(source.path):
             old = source.load(only_bif=True)
-            version = old.version
+            version, mode = old.version, output.mode_like(source.path)
             before = hashlib.sha256(old.to_bytes()).hexdigest() if job.checksums else None
             if refusal:
                 raise RefusedError(refusal, destination)
+            if is_small := len(old.to_bytes()) <= _MOST_TO_HOLD:
+                yield
             new, changes = job.change(old)
             data = new.to_bytes()
-        is_new = _save(job, task, data) and data != old.to_bytes()
+        if is_small:
+            yield
+        is_new = _save(job, destination, data, mode) and data != old.to_bytes()
     except BifError as error:
         return result_of_error(source, error)._replace(input_version=version, input_sha256=before)
     return FileResult(
@@ -119,13 +126,9 @@ def _rewrite(job: _Job, task: Task) -> FileResult:
     )
 
 
-def _save(job: _Job, task: Task, data: bytes) -> bool:
-    source, destination, _ = task
+def _save(job: _Job, destination: str, data: bytes, mode: int) -> bool:
     if destination == STANDARD_STREAM:
         if not job.dry_run:
-            with Context("standard output"):
-                sys.stdout.buffer.write(data)
-                sys.stdout.buffer.flush()
+            output.to_standard_output(data)
         return True
-    mode = output.mode_like(source.path)
     return output.save(destination, data, overwrite=job.overwrite, dry_run=job.dry_run, mode=mode)

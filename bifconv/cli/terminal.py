@@ -58,14 +58,12 @@ def require_pipe_for_binary(destination: str) -> None:
 
 def write_result(destination: str, data: bytes, inputs: list[str], *, overwrite: bool) -> None:
     """A command's single output, to a file or to standard output."""
-    if destination == "-":
-        with Context("standard output"):
-            sys.stdout.buffer.write(data)
-        flush()
-    else:
-        from bifconv.batch.output import save_one
+    from bifconv.batch import output
 
-        save_one(destination, data, inputs, overwrite=overwrite)
+    if destination == "-":
+        output.to_standard_output(data)
+    else:
+        output.save_one(destination, data, inputs, overwrite=overwrite)
 
 
 @contextmanager
