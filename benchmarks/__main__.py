@@ -63,12 +63,12 @@ def batches():
     tree = typical_tree()
     files = f"find {tree} -type f"
 
-    def ours(name, jobs=JOBS):
-        return shell(f"{BIFCONV} {name} {tree} {BATCHES[name]} -j{jobs}", OUT, 5).seconds
+    def ours(name, jobs=JOBS, cold=None):
+        return shell(f"{BIFCONV} {name} {tree} {BATCHES[name]} -j{jobs}", OUT, 5, cold).seconds
 
-    def copy(jobs):
+    def copy(jobs, cold=None):
         return shell(
-            f"ls -d {tree}/* | xargs -P{jobs} -n{100 // jobs} cp -r -t {OUT}", OUT, 5
+            f"ls -d {tree}/* | xargs -P{jobs} -n{100 // jobs} cp -r -t {OUT}", OUT, 5, cold
         ).seconds
 
     rename = "--redefine-sym __OpenCL_compile_options=__OpenCL_compiler_options"
@@ -93,6 +93,8 @@ def batches():
     yield versus("first `scan`", first := ours("scan"), "`sha256sum`", hashing)
     second = shell(f"{BIFCONV} scan {tree} {BATCHES['scan']}").seconds
     yield versus("second `scan`", second, "the first", first)
+    convert, copies = ours("convert", cold=tree), copy(JOBS, cold=tree)
+    yield versus("`convert`, inputs on disk", convert, f"{JOBS} `cp -r` at once", copies)
 
 
 def rivals():

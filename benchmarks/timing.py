@@ -17,14 +17,20 @@ class Run(NamedTuple):
     """The peak resident size of the largest process."""
 
 
-def shell(line, fresh: Path | None = None, repeat=3):
-    """The median of some runs of a shell line. `fresh` is a folder to empty before each."""
+def shell(line, fresh: Path | None = None, repeat=3, cold: Path | None = None):
+    """The median of some runs of a shell line.
+
+    Before each, the folder `fresh` is emptied, and the files under `cold` leave the page cache.
+    """
     runs = []
     for _ in range(repeat):
         if fresh:
             shutil.rmtree(fresh, ignore_errors=True)
             fresh.mkdir()
             os.sync()
+        for path in cold.rglob("*.bin") if cold else ():
+            with path.open("rb") as file:
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
         start = time.perf_counter()
         # A child's peak starts from its parent's size, so a small parent reports it.
         timed = ["/usr/bin/time", "-f", "%M", "sh", "-c", line]
