@@ -125,7 +125,7 @@ processors:
   gfx11-generic: [0x54]
   gfx12-generic: [0x59]
 
-# The processors that run each generic processor's code.
+# The processors that run each generic processor's code, as LLVM's AMDGPU guide lists them.
 generics:
   gfx9-generic: [gfx900, gfx902, gfx904, gfx906, gfx909, gfx90c]
   gfx9-4-generic: [gfx940, gfx941, gfx942, gfx950]
