@@ -16,7 +16,7 @@ from elftools.elf.elffile import ELFFile
 
 import bifconv
 from benchmarks import trees
-from benchmarks.timing import call, duration, shell, table
+from benchmarks.timing import call, duration, in_turns, shell, table
 
 WORK = Path(sys.argv[1]).resolve()
 OUT = WORK / "out"
@@ -63,44 +63,44 @@ def batches():
     tree = typical_tree()
     files = f"find {tree} -type f"
 
-    def ours(name, jobs=JOBS, cold=None):
-        return shell(f"{BIFCONV} {name} {tree} {BATCHES[name]} -j{jobs}", OUT, 5, cold).seconds
+    def ours(name, jobs=JOBS):
+        return f"{BIFCONV} {name} {tree} {BATCHES[name]} -j{jobs}"
 
-    def copy(jobs, cold=None):
-        return shell(
-            f"ls -d {tree}/* | xargs -P{jobs} -n{100 // jobs} cp -r -t {OUT}", OUT, 5, cold
-        ).seconds
+    def copy(jobs):
+        return f"ls -d {tree}/* | xargs -P{jobs} -n{100 // jobs} cp -r -t {OUT}"
 
     rename = "--redefine-sym __OpenCL_compile_options=__OpenCL_compiler_options"
     objcopy = shell(
         f"{files} -printf '%p {OUT}/%f\\n' | xargs -P{JOBS} -n2 llvm-objcopy-14 {rename}", OUT, 1
     ).seconds
-    hashing = shell(f"{files} | xargs -P{JOBS} -n500 sha256sum").seconds
-    convert, one_copy, copies = ours("convert"), copy(1), copy(JOBS)
+    script = f"import bifconv; all(bifconv.convert_files('{tree}', '{OUT}', '3.1'))"
+    lines = [
+        *(ours("convert"), ours("convert", 1), f'{sys.executable} -c "{script}"'),
+        *(f"{sys.executable} -m benchmarks.floor {tree} {OUT} {JOBS}", copy(1), copy(JOBS)),
+    ]
+    convert, alone, library, floor, one_copy, copies = in_turns(lines, OUT)
+    at_once = f"{JOBS} `cp -r` at once"
     yield versus("`convert`", convert, "`llvm-objcopy` on each file", objcopy)
     yield versus("`convert`", convert, "one `cp -r`", one_copy)
-    yield versus("`convert`", convert, f"{JOBS} `cp -r` at once", copies)
-    yield versus("`convert -j1`", ours("convert", 1), "one `cp -r`", one_copy)
-    script = f"import bifconv; all(bifconv.convert_files('{tree}', '{OUT}', '3.1'))"
-    library = shell(f'{sys.executable} -c "{script}"', OUT, 5).seconds
-    yield versus("`convert_files`", library, "one `cp -r`", one_copy)
-    floor = shell(f"{sys.executable} -m benchmarks.floor {tree} {OUT} {JOBS}", OUT, 5).seconds
-    yield versus(
-        "no conversion: copy, and lief reads twice", floor, f"{JOBS} `cp -r` at once", copies
-    )
-    for name in ("info", "check"):
-        yield versus(f"`{name} --json`", ours(name), "`sha256sum`", hashing)
-    yield versus("first `scan`", first := ours("scan"), "`sha256sum`", hashing)
-    second = shell(f"{BIFCONV} scan {tree} {BATCHES['scan']}").seconds
-    yield versus("second `scan`", second, "the first", first)
-    convert, copies = ours("convert", cold=tree), copy(JOBS, cold=tree)
-    yield versus("`convert`, inputs on disk", convert, f"{JOBS} `cp -r` at once", copies)
+    yield versus("`convert`", convert, at_once, copies)
+    yield versus("`convert -j1`", alone, "one `cp -r`", one_copy)
+    yield versus("`convert_files`", library, at_once, copies)
+    yield versus("no conversion: copy, and lief reads twice", floor, at_once, copies)
+    convert, copies = in_turns([ours("convert"), copy(JOBS)], OUT, cold=tree)
+    yield versus("`convert`, inputs on disk", convert, at_once, copies)
+
+    lines = [f"{files} | xargs -P{JOBS} -n500 sha256sum", *map(ours, ("info", "check", "scan"))]
+    hashing, info, check, first = in_turns(lines, OUT)
+    yield versus("`info --json`", info, "`sha256sum`", hashing)
+    yield versus("`check --json`", check, "`sha256sum`", hashing)
+    yield versus("first `scan`", first, "`sha256sum`", hashing)
+    yield versus("second `scan`", shell(ours("scan")).seconds, "the first", first)
 
 
 def rivals():
     small = single("small")
-    lief = shell(f"{sys.executable} -c 'import lief'", repeat=9).seconds
-    one = shell(f"{BIFCONV} convert {small} --to 3.1 -o {OUT}/k", OUT, 9).seconds
+    lines = [f"{sys.executable} -c 'import lief'", f"{BIFCONV} convert {small} --to 3.1 -o {OUT}/k"]
+    lief, one = in_turns(lines, OUT, 9)
     yield versus("`convert`, one file", one, '`python -c "import lief"`', lief)
 
     paths = sorted(typical_tree().glob("0000/*"))

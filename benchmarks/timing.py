@@ -42,6 +42,12 @@ def shell(line, fresh: Path | None = None, repeat=3, cold: Path | None = None):
     return Run(statistics.median(run.seconds for run in runs), max(run.megabytes for run in runs))
 
 
+def in_turns(lines, fresh: Path | None = None, repeat=5, cold: Path | None = None):
+    """The median seconds of each line. They take turns, because a shared machine's speed drifts."""
+    rounds = [[shell(line, fresh, 1, cold).seconds for line in lines] for _ in range(repeat)]
+    return [statistics.median(times) for times in zip(*rounds, strict=True)]
+
+
 def call(function):
     """Seconds for one call: the best of three timings of at least 0.2 s."""
     timer = timeit.Timer(function, setup="gc.enable()", globals={"gc": gc})
