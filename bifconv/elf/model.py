@@ -73,7 +73,7 @@ class Symbol(NamedTuple):
 
     def renamed(self, name: str) -> "Symbol":
         """The same bytes under another name."""
-        return new(Symbol, (name,) + self[1:])  # noqa: RUF005 (a third faster than unpacking)
+        return new(Symbol, (name, *self[1:]))
 
 
 class Segment(NamedTuple):
