@@ -57,8 +57,10 @@ def strip(
         revision = Revision(source)
         _remove_parts(revision, groups)
         _empty_sections(revision, groups)
-        if "code" not in groups:
-            _strip_images(revision, groups)
+        if "code" in groups:
+            encoded_il_goes = _has_il_encoding(source)
+        else:
+            encoded_il_goes = _strip_images(revision, groups) and source.family == "amdil"
         stripped, changes = revision.finish(allow_loss)
         left = _loadable(stripped)
         # A kernel with no symbol left is still there if the whole program can be compiled.
@@ -68,7 +70,7 @@ def strip(
         encoded_il_stays = "il" not in groups and _has_il_encoding(stripped)
         changes.append(f"remains: {_remainder(stripped, encoded_il_stays)}")
         can_recompile = encoded_il_stays or _is_portable(stripped)
-        if not can_recompile and (_is_portable(source) or _has_il_encoding(source)):
+        if not can_recompile and (encoded_il_goes or _is_portable(source)):
             changes.append(NOT_RECOMPILABLE)
         return Result(stripped, changes)
 
@@ -147,8 +149,8 @@ def _remove_symbols_over(
             revision.changes.append(f"removed symbol {symbol.name or '(unnamed)'}")
 
 
-def _strip_images(revision: Revision, groups: set[str]) -> None:
-    """Images have IL and debug information of their own."""
+def _strip_images(revision: Revision, groups: set[str]) -> bool:
+    """Images have IL and debug information of their own. Returns whether any was removed."""
     source = revision.source
     size = 0
     for part, owner, data in source.parts():
@@ -168,6 +170,7 @@ def _strip_images(revision: Revision, groups: set[str]) -> None:
     if size:
         what = "the IL encoding" if source.family == "amdil" else "debug sections"
         revision.changes.append(f"removed {what} inside the code ({counted(size, 'byte')})")
+    return size > 0
 
 
 def _without_il(data: bytes, kernel: str, losses: list[str]) -> bytes:
