@@ -1,9 +1,9 @@
 """Working through a chunk of a batch, in the order that suits the disk and the processor."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from functools import cache
-from itertools import starmap, zip_longest
 from typing import Protocol, TypeVar
 
 from bifconv.errors import FileError
@@ -44,24 +44,34 @@ def outcomes(
         if path := item.file:
             _read_ahead(path)
     for start in range(0, len(chunk), _ABREAST):
-        yield from _abreast(function, on_crash, chunk[start : start + _ABREAST])
+        group = chunk[start : start + _ABREAST]
+        yield from _in_turns([_guarded(function, on_crash, item) for item in group])
 
 
-def _abreast(
-    function: Function[Item, Outcome], on_crash: OnCrash[Item, Outcome], items: list[Item]
-) -> list[Outcome]:
+def _guarded(
+    function: Function[Item, Outcome], on_crash: OnCrash[Item, Outcome], item: Item
+) -> Stages[Outcome]:
+    try:
+        work = function(item)
+        return (yield from work) if isinstance(work, Generator) else work
+    except Exception as error:
+        return on_crash(item, f"unexpected {type(error).__name__}: {error}")
+
+
+def _in_turns(works: list[Stages[Outcome]]) -> Iterator[Outcome]:
+    """Give each a stage in turn, but only for as long as the next outcome is still to come."""
+    waiting = deque(enumerate(works))
     done: dict[int, Outcome] = {}
-
-    def stages(number: int, item: Item) -> Iterator[None]:
-        try:
-            work = function(item)
-            done[number] = (yield from work) if isinstance(work, Generator) else work
-        except Exception as error:
-            done[number] = on_crash(item, f"unexpected {type(error).__name__}: {error}")
-
-    for _ in zip_longest(*starmap(stages, enumerate(items))):
-        pass
-    return [done[number] for number in range(len(items))]
+    for wanted in range(len(works)):
+        while wanted not in done:
+            number, work = waiting.popleft()
+            try:
+                next(work)
+            except StopIteration as end:
+                done[number] = end.value
+            else:
+                waiting.append((number, work))
+        yield done.pop(wanted)
 
 
 @cache

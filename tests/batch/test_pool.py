@@ -90,6 +90,14 @@ def test_most_files_are_asked_for_before_their_turn(folder, hinted):
     assert sum(result.value for result in results) > 180
 
 
+def test_one_job_works_only_as_its_results_are_taken(folder, tmp_path):
+    seen = []
+    results = bifconv.map_files(seen.append, folder, jobs=1)
+    assert [len(seen) for _ in results] == list(range(1, 201))
+    results = bifconv.convert_files(folder, tmp_path / "out", "3.1", jobs=1)
+    assert [len(os.listdir(tmp_path / "out")) for _ in results] == list(range(1, 201))
+
+
 def test_a_scan_asks_only_for_what_it_will_read(folder, hinted, tmp_path):
     bifconv.scan(folder, tmp_path / "c.sqlite", jobs=1)
     assert hinted
