@@ -131,10 +131,7 @@ def _symbols(bif: Bif) -> Iterator[Finding]:
 def _device(bif: Bif) -> Iterator[Finding]:
     header = bif.elf.header
     if bif.family != "hsail" and bif.gpu is None and bif.cpu_mask is None:
-        message = (
-            f"e_machine {header.e_machine:#x} with e_flags {header.e_flags} is no known device"
-        )
-        yield Finding("unknown-device", message)
+        yield Finding("unknown-device", machines.unknown_device(header))
     if bif.cpu_image and bif.cpu_image.bits != bif.bits:
         yield Finding(
             "chip-mismatch", f"the file is {bif.bits}-bit, its image {bif.cpu_image.bits}-bit"

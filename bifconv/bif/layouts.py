@@ -76,10 +76,13 @@ PARTS = {family: {row.part: row for row in rows} for family, rows in ROWS.items(
 """A row for each part, by family, for the columns that all versions agree on."""
 
 
+def kernel_parts(version: str, family: str) -> list[str]:
+    """The parts that a kernel can own."""
+    return [r.part for r in LAYOUTS[version, family].values() if r.scope in ("kernel", "unit")]
+
+
 def parse_version(text: object) -> str:
     """The version that a person means by `3.1`, `31`, `bif3.1`, `BIF 3.1` or `v3.1`."""
-    if text in VERSIONS:
-        return str(text)
     digits = fold(str(text)).removeprefix("bif").removeprefix("v").replace(".", "").replace(",", "")
     version = ".".join(digits)
     if version not in VERSIONS:

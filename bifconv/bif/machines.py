@@ -50,6 +50,11 @@ def cpu_mask(header: ElfHeader) -> int | None:
     return next((mask for mask, ids in masks if header.e_flags in ids), None)
 
 
+def unknown_device(header: ElfHeader) -> str:
+    """What to say of a header that names no chip or processor in the tables."""
+    return f"e_machine {header.e_machine:#x} with e_flags {header.e_flags} is no known device"
+
+
 def for_gpu(chip: Chip, version: str, family: str, bits: int) -> tuple[int, int]:
     """e_machine and e_flags for a GPU."""
     if not is_3x(version):

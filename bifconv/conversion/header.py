@@ -59,7 +59,7 @@ def _device(revision: Revision, version: str) -> tuple[int, int]:
     if source.family == "cpu":
         mask = source.cpu_mask
         if mask is None:
-            raise _unknown_device(source)
+            raise RefusedError(machines.unknown_device(source.elf.header))
         if is_3x(version) and (least := chips.cpu_id(mask, source.bits)[1]) != mask:
             needs = "+".join(chips.feature_names(least))
             revision.losses.append(
@@ -68,7 +68,7 @@ def _device(revision: Revision, version: str) -> tuple[int, int]:
         return machines.for_cpu(mask, version, source.bits)
     chip = source.gpu
     if chip is None:
-        raise _unknown_device(source)
+        raise RefusedError(machines.unknown_device(source.elf.header))
     machine, flags = machines.for_gpu(chip, version, source.family, source.bits)
     if flags >= chips.FIRST_UNSTABLE_ID:
         _require_same_chip(source)
@@ -77,13 +77,6 @@ def _device(revision: Revision, version: str) -> tuple[int, int]:
             f"the chip {chip.name}: 3.x has it only as {chips.BY_ID[flags].name}"
         )
     return machine, flags
-
-
-def _unknown_device(source: Bif) -> RefusedError:
-    header = source.elf.header
-    return RefusedError(
-        f"e_machine {header.e_machine:#x} with e_flags {header.e_flags} is no known device"
-    )
 
 
 def _require_same_chip(source: Bif) -> None:

@@ -139,13 +139,11 @@ def _reformed(
     record: BinaryMetadata, version: str, kernel: str, losses: list[str]
 ) -> BinaryMetadata:
     """The record keeps its host's word size, because the runtime reads it as a C struct."""
-    header = record.header
+    header, size = record.header, binary_metadata.usual_size(record.bits, version)
     hidden = sum(stored.name.startswith(HIDDEN_PREFIX) for stored in record.arguments)
     if version == "3.1":
         if record.has("hidden_count"):
             return record
-        # With 4-byte words, real 3.1 files have only the longest form.
-        size = binary_metadata.struct_size(record.bits, "3.1" if record.bits == 64 else "late")
         header = header._replace(
             struct_size=size, hidden_count=hidden, waves_hint=acl.NO_WAVES_HINT
         )
@@ -158,5 +156,4 @@ def _reformed(
         losses.append(f"the work_group_size_hint of {kernel}")
     if record.vector_hint:
         losses.append(f"the vec_type_hint of {kernel}")
-    size = binary_metadata.struct_size(record.bits, "3.0")
     return record._replace(header=header._replace(struct_size=size))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from bifconv.descriptions import schema
 from bifconv.descriptions.mistakes import MistakeError, at
-from bifconv.model.interface import ACCESSES, IMAGES, KIND_SPACES, SCALARS, Argument
+from bifconv.model.interface import ACCESSES, HIDDEN_PREFIX, IMAGES, KIND_SPACES, SCALARS, Argument
 from bifconv.text import nearest
 
 LANES = (2, 3, 4, 8, 16)
@@ -74,7 +74,7 @@ def hidden_arguments(bits: int) -> list[Argument]:
     return [
         (
             printf._replace(resource_id=_HSAIL_BUFFER_ID) if name == "printf_buffer" else value
-        )._replace(name=f"_.{name}", offset=_SLOT * position)
+        )._replace(name=HIDDEN_PREFIX + name, offset=_SLOT * position)
         for position, name in enumerate(names)
     ]
 

@@ -6,7 +6,7 @@ from typing import Any
 from bifconv import chips, limits
 from bifconv.bif import aliases
 from bifconv.bif.file import Bif
-from bifconv.bif.layouts import is_3x, symbol_type
+from bifconv.bif.layouts import is_3x, kernel_parts, symbol_type
 from bifconv.collector import without_collection
 from bifconv.descriptions import bifs, cpu_defaults, schema
 from bifconv.descriptions.building import build_with_sources, validate
@@ -182,7 +182,7 @@ class _Dump:
 
     def _kernels(self) -> list[Keys]:
         bif = self._bif
-        owned = [row.part for row in bif.layout.values() if row.scope in ("kernel", "unit")]
+        owned = kernel_parts(bif.version, bif.family)
         inner = (
             CodeObjectDump(bif.code_object)
             if ("code_object", "") in self._parts and bif.code_object

@@ -4,12 +4,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bifconv import text
-from bifconv.bif.layouts import LAYOUTS, is_3x
+from bifconv.bif.layouts import is_3x, kernel_parts
 from bifconv.chips import Chip
 from bifconv.descriptions import arguments, cal_defaults, schema
 from bifconv.descriptions.mistakes import MistakeError, at, with_fields
 from bifconv.errors import DamagedError
 from bifconv.model import Code, Interface, Printf
+from bifconv.model.interface import HIDDEN_PREFIX
 from bifconv.model.names import linkage_name
 from bifconv.payloads import binary_metadata, compiler_record, kernel_code, text_metadata
 from bifconv.payloads.binary_metadata import BinaryMetadata, StoredArgument
@@ -74,9 +75,7 @@ class KernelBuilder:
         """The payload of each of the kernel's symbols in a BIF."""
         self.reject_foreign_keys()
         version, family, _, _ = self.program
-        owned = [
-            row.part for row in LAYOUTS[version, family].values() if row.scope in ("kernel", "unit")
-        ]
+        owned = kernel_parts(version, family)
         for part in self.spec.parts:
             if part not in owned:
                 raise MistakeError(
@@ -171,7 +170,7 @@ class KernelBuilder:
         spec, (version, family, file_bits, chip) = self.spec, self.program
         interface, bits = self.interface, given.bits or file_bits
         sizes = [binary_metadata.struct_size(bits, form) for form in binary_metadata.FORMS]
-        size = given.size or sizes[1 if version == "3.0" else 2 if bits == 64 else 3]
+        size = given.size or binary_metadata.usual_size(bits, version)
         if size not in sizes:
             raise MistakeError(
                 f"with {bits}-bit words the sizes are {sizes}", "metadata", "record", "size"
@@ -191,7 +190,7 @@ class KernelBuilder:
             group_z=z,
             hwlocal=spec.lds if family == "amdil" else 0,
             hwprivate=spec.scratch if family == "amdil" else 0,
-            hidden_count=sum(argument.name.startswith("_.") for argument in stored),
+            hidden_count=sum(argument.name.startswith(HIDDEN_PREFIX) for argument in stored),
             waves_hint=acl.NO_WAVES_HINT,
         )
         with at("metadata", "record", "fields"):

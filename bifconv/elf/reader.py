@@ -11,7 +11,7 @@ from bifconv.elf.placement import find_places, tie_segments
 from bifconv.elf.quiet_lief import name_of, parse_elf
 from bifconv.elf.tables import UNSTORED, Tables, body, read_header, read_tables
 from bifconv.errors import DamagedError, LimitError
-from bifconv.structs.elf import ELF_HEADER, SHT_STRTAB, SHT_SYMTAB, SYMBOL_ENTRY
+from bifconv.structs.elf import ELF_HEADER, SHT_DYNSYM, SHT_STRTAB, SHT_SYMTAB, SYMBOL_ENTRY
 from bifconv.structs.record import new
 from bifconv.text import c_string
 
@@ -86,13 +86,17 @@ def is_within_limits(elf: Elf, size: int) -> bool:
     return sum([s[2] for s in elf.symbols if s[2] <= size]) <= limits.shared_bytes(size)
 
 
-def read_symbols(data: bytes, tables: Tables, index: int) -> list[Symbol]:
-    """The symbols of a table that lief is not shown, such as `.dynsym`."""
+def dynamic_symbols(data: bytes, elf: Elf) -> tuple[Symbol, ...]:
+    """The symbols of `.dynsym`, which lief is not shown; none if `elf` has no such table."""
+    index = next((n for n, section in enumerate(elf.sections) if section.type == SHT_DYNSYM), None)
+    if index is None:
+        return ()
+    tables = read_tables(data)
     _check_symbols(data, tables, index)
     section = tables.sections[index]
     strings = body(data, tables.sections[section.sh_link])
     entries = SYMBOL_ENTRY[tables.header.bits].parse_table(body(data, section))
-    return [Symbol(c_string(strings, entry.st_name), *entry[1:]) for entry in entries]
+    return tuple(Symbol(c_string(strings, entry.st_name), *entry[1:]) for entry in entries)
 
 
 def _parse(data: bytes, has_segments: bool) -> Any:

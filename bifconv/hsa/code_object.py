@@ -7,8 +7,7 @@ from typing import Any
 
 from bifconv.elf.model import Elf, Section, Symbol
 from bifconv.elf.notes import Note, read_notes
-from bifconv.elf.reader import read, read_symbols
-from bifconv.elf.tables import read_tables
+from bifconv.elf.reader import dynamic_symbols, read
 from bifconv.errors import Context, DamagedError
 from bifconv.hsa import data, metadata, notes, target
 from bifconv.hsa.data import Definition, Initialiser, Patch
@@ -57,7 +56,7 @@ class CodeObject(Binary):
             version = notes.decode_note(stated)["major"]
         if not 1 <= version <= 6 or (version > 2 and not header.ei_abiversion):
             raise DamagedError(f"code object version {version} is not one of 1 to 6")
-        symbols = image.symbols or _dynamic_symbols(contents, image)
+        symbols = image.symbols or dynamic_symbols(contents, image)
         return cls(contents, path, str(version), "hsa", 64, image, symbols, tuple(found))
 
     @property
@@ -198,16 +197,9 @@ class CodeObject(Binary):
         return tuple(self._decoded.problems)
 
 
-def _dynamic_symbols(contents: bytes, image: Elf) -> Sequence[Symbol]:
-    for index, section in enumerate(image.sections):
-        if section.type == elf.SHT_DYNSYM:
-            return tuple(read_symbols(contents, read_tables(contents), index))
-    return ()
-
-
 def _patches(code_object: CodeObject, version: int) -> list[Patch]:
     image = code_object.elf
-    return data.patches(image, _dynamic_symbols(code_object.to_bytes(), image), version)
+    return data.patches(image, dynamic_symbols(code_object.to_bytes(), image), version)
 
 
 def _decode(

@@ -106,6 +106,11 @@ def struct_size(bits: int, form: str) -> int:
     return record.offsets[lacking] + -record.offsets[lacking] % (bits // 8)
 
 
+def usual_size(bits: int, version: str) -> int:
+    """The size in BIF 3.0 or 3.1. With 4-byte words, real 3.1 files have only the longest form."""
+    return struct_size(bits, "late" if (bits, version) == (32, "3.1") else version)
+
+
 def _header_record(bits: int, size: int) -> Record[AclHeader]:
     return acl.ACL_HEADER_2012 if (bits, size) == (64, acl.SIZE_2012) else acl.ACL_HEADER[bits]
 

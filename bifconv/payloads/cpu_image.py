@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 from bifconv import text
 from bifconv.elf.quiet_lief import name_of, parse_pe
-from bifconv.elf.reader import read, read_symbols
+from bifconv.elf.reader import dynamic_symbols, read
 from bifconv.elf.relocations import read_relocations
-from bifconv.elf.tables import read_tables
 from bifconv.errors import DamagedError, LimitError
 from bifconv.limits import shared_bytes
 from bifconv.model.interface import KIND_SPACES, Argument, Interface, group_size
@@ -79,11 +78,7 @@ class CpuImage:
             )
             for section in image.sections
         ]
-        symbols = list(image.symbols)
-        for index, section in enumerate(image.sections):
-            if section.type == elf.SHT_DYNSYM and not symbols:
-                symbols = read_symbols(data, read_tables(data), index)
-                break
+        symbols = image.symbols or dynamic_symbols(data, image)
         # In an object, values count from the section's start even where sh_addr is not 0.
         places: list[Location | None] = []
         for symbol in symbols:
