@@ -1,0 +1,1 @@
+"""Decoders that turn bytes and an architecture into instructions."""
