@@ -76,16 +76,15 @@ def batches():
     script = f"import bifconv; all(bifconv.convert_files('{tree}', '{OUT}', '3.1'))"
     lines = [
         *(ours("convert"), ours("convert", 1), f'{sys.executable} -c "{script}"'),
-        *(f"{sys.executable} -m benchmarks.floor {tree} {OUT} {JOBS}", copy(1), copy(JOBS)),
+        *(copy(1), copy(JOBS)),
     ]
-    convert, alone, library, floor, one_copy, copies = in_turns(lines, OUT)
+    convert, alone, library, one_copy, copies = in_turns(lines, OUT)
     at_once = f"{JOBS} `cp -r` at once"
     yield versus("`convert`", convert, "`llvm-objcopy` on each file", objcopy)
     yield versus("`convert`", convert, "one `cp -r`", one_copy)
     yield versus("`convert`", convert, at_once, copies)
     yield versus("`convert -j1`", alone, "one `cp -r`", one_copy)
     yield versus("`convert_files`", library, at_once, copies)
-    yield versus("no conversion: copy, and lief reads twice", floor, at_once, copies)
     convert, copies = in_turns([ours("convert"), copy(JOBS)], OUT, cold=tree)
     yield versus("`convert`, inputs on disk", convert, at_once, copies)
 

@@ -7,6 +7,8 @@
 #   ids_64     e_flags under e_machine 0x4155
 #   hsail_ids  e_flags in the HSAIL family; the first is the one to write
 #   isa        the ISA note of its HSAIL code
+#   processor  LLVM's name for a GCN chip
+#   sgprs      the count of SGPRs that drivers always declare for it, if there is one
 #   device     what ";device:" says in metadata, if not the name in lower case
 gpus:
   - {name: R600, architecture: TeraScale 1, target: 0}
@@ -30,28 +32,28 @@ gpus:
   - {name: Barts, architecture: TeraScale 2, target: 17, inner: 19, ids: 21}
   - {name: Turks, architecture: TeraScale 2, target: 18, inner: 20, ids: 22 23}
   - {name: Caicos, architecture: TeraScale 2, target: 19, inner: 21, ids: 24}
-  - {name: Tahiti, architecture: gfx6, target: 20, inner: 26, ids: 40 35-39, ids_64: 1-6}
-  - {name: Pitcairn, architecture: gfx6, target: 21, inner: 27, ids: 44 41-43, ids_64: 7-10}
-  - {name: Capeverde, architecture: gfx6, target: 22, inner: 28, ids: 48 45-47, ids_64: 11-14}
+  - {name: Tahiti, architecture: gfx6, target: 20, inner: 26, ids: 40 35-39, ids_64: 1-6, processor: gfx600}
+  - {name: Pitcairn, architecture: gfx6, target: 21, inner: 27, ids: 44 41-43, ids_64: 7-10, processor: gfx601}
+  - {name: Capeverde, architecture: gfx6, target: 22, inner: 28, ids: 48 45-47, ids_64: 11-14, processor: gfx601}
   - {name: Devastator, architecture: TeraScale 3, target: 23, inner: 29, ids: 50 49 51-54 69 70}
   - {name: Scrapper, architecture: TeraScale 3, target: 24, inner: 30, ids: 56 55 57 71 72}
-  - {name: Oland, architecture: gfx6, target: 25, inner: 32, ids: 63, ids_64: 20}
-  - {name: Bonaire, architecture: gfx7, target: 26, inner: 33, ids: 75 64, ids_64: 21, hsail_ids: 6 5, isa: 7 0 0}
-  - {name: Spectre, architecture: gfx7, target: 27, inner: 34, ids: 58, ids_64: 15, hsail_ids: 1, isa: 7 0 0}
-  - {name: Spooky, architecture: gfx7, target: 28, inner: 35, ids: 59, ids_64: 16, hsail_ids: 2, isa: 7 0 0}
-  - {name: Kalindi, architecture: gfx7, target: 29, inner: 36, ids: 60, ids_64: 17, hsail_ids: 3, isa: 7 0 0}
-  - {name: Hainan, architecture: gfx6, target: 30, inner: 37, ids: 65, ids_64: 22}
-  - {name: Hawaii, architecture: gfx7, target: 31, inner: 39, ids: 61, ids_64: 18, hsail_ids: 7, isa: 7 0 1}
-  - {name: Iceland, architecture: gfx8, target: 32, inner: 41, ids: 73, hsail_ids: 8, isa: 8 0 0}
-  - {name: Tonga, architecture: gfx8, target: 33, inner: 42, ids: 74, hsail_ids: 9, isa: 8 0 0}
-  - {name: Mullins, architecture: gfx7, target: 34, inner: 43, ids: 62, ids_64: 19, hsail_ids: 4, isa: 7 0 0}
-  - {name: Fiji, architecture: gfx8, target: 35, inner: 45, ids: 76}
-  - {name: Carrizo, architecture: gfx8, target: 36, inner: 46, ids: 68}
-  - {name: Ellesmere, architecture: gfx8, target: 37, inner: 47, ids: 81 80}
-  - {name: Baffin, architecture: gfx8, target: 38, inner: 44, ids: 79 78}
-  - {name: gfx900, architecture: gfx9, target: 39}
-  - {name: Stoney, architecture: gfx8, target: 40, inner: 49, ids: 77}
-  - {name: gfx804, architecture: gfx8, target: 41, ids: 82}
+  - {name: Oland, architecture: gfx6, target: 25, inner: 32, ids: 63, ids_64: 20, processor: gfx602}
+  - {name: Bonaire, architecture: gfx7, target: 26, inner: 33, ids: 75 64, ids_64: 21, hsail_ids: 6 5, isa: 7 0 0, processor: gfx704}
+  - {name: Spectre, architecture: gfx7, target: 27, inner: 34, ids: 58, ids_64: 15, hsail_ids: 1, isa: 7 0 0, processor: gfx700}
+  - {name: Spooky, architecture: gfx7, target: 28, inner: 35, ids: 59, ids_64: 16, hsail_ids: 2, isa: 7 0 0, processor: gfx700}
+  - {name: Kalindi, architecture: gfx7, target: 29, inner: 36, ids: 60, ids_64: 17, hsail_ids: 3, isa: 7 0 0, processor: gfx703}
+  - {name: Hainan, architecture: gfx6, target: 30, inner: 37, ids: 65, ids_64: 22, processor: gfx602}
+  - {name: Hawaii, architecture: gfx7, target: 31, inner: 39, ids: 61, ids_64: 18, hsail_ids: 7, isa: 7 0 1, processor: gfx701}
+  - {name: Iceland, architecture: gfx8, target: 32, inner: 41, ids: 73, hsail_ids: 8, isa: 8 0 0, processor: gfx802, sgprs: 94}
+  - {name: Tonga, architecture: gfx8, target: 33, inner: 42, ids: 74, hsail_ids: 9, isa: 8 0 0, processor: gfx802, sgprs: 94}
+  - {name: Mullins, architecture: gfx7, target: 34, inner: 43, ids: 62, ids_64: 19, hsail_ids: 4, isa: 7 0 0, processor: gfx703}
+  - {name: Fiji, architecture: gfx8, target: 35, inner: 45, ids: 76, isa: 8 0 4, processor: gfx803}
+  - {name: Carrizo, architecture: gfx8, target: 36, inner: 46, ids: 68, isa: 8 0 1, processor: gfx801, sgprs: 94}
+  - {name: Ellesmere, architecture: gfx8, target: 37, inner: 47, ids: 81 80, isa: 8 0 4, processor: gfx803}
+  - {name: Baffin, architecture: gfx8, target: 38, inner: 44, ids: 79 78, isa: 8 0 4, processor: gfx803}
+  - {name: gfx900, architecture: gfx9, target: 39, isa: 9 0 0, processor: gfx900}
+  - {name: Stoney, architecture: gfx8, target: 40, inner: 49, ids: 77, isa: 8 1 0, processor: gfx810}
+  - {name: gfx804, architecture: gfx8, target: 41, ids: 82, isa: 8 0 4, processor: gfx803}
 
 # From this id up, drivers disagree on which chip is meant; the inner machine number decides.
 first_unstable_id: 66

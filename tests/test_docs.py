@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 import bifconv
-from bifconv.analysis.structure import SEVERITIES
+from bifconv.rules import SEVERITIES
 from tests.support import ROOT, posix_only, validator
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

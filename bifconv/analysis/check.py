@@ -3,14 +3,13 @@
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from bifconv import chips
-from bifconv.analysis import amd_runtime, multi2sim, structure
-from bifconv.analysis.structure import Finding
-from bifconv.analysis.verdict import REJECT, SKIP, Verdict
-from bifconv.collector import without_collection
+from bifconv import rules
 from bifconv.errors import UsageError
-from bifconv.hsa.target import parse_device
-from bifconv.model import Binary
+from bifconv.formats.hsa.target import parse_device
+from bifconv.model import Binary, chips
+from bifconv.rules import Finding
+from bifconv.rules.consumers import amd_runtime, multi2sim
+from bifconv.rules.consumers.verdict import REJECT, SKIP, Verdict
 from bifconv.structs.kernel_header import WORDS
 from bifconv.text import fold, nearest
 
@@ -84,7 +83,6 @@ def parse_any_device(name: str) -> str:
     raise UsageError(f"unknown device {name!r}; the nearest is {nearest(name, known)}")
 
 
-@without_collection
 def check(
     binary: Binary,
     *,
@@ -104,4 +102,4 @@ def check(
         verdicts = multi2sim.verdicts(binary)
     else:
         verdicts = amd_runtime.verdicts(binary, device, debug_il, bits)
-    return CheckResult(structure.findings(binary), consumer, device or binary.chip, verdicts)
+    return CheckResult(rules.findings(binary), consumer, device or binary.chip, verdicts)

@@ -3,15 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from bifconv import chips
-from bifconv.bif.file import Bif
-from bifconv.bundles.bundle import Bundle
 from bifconv.elf.model import Elf
 from bifconv.elf.notes import Note
 from bifconv.errors import BifError
-from bifconv.hsa import notes
-from bifconv.hsa.code_object import CodeObject
-from bifconv.model import Binary, Kernel
+from bifconv.formats.bif.file import Bif
+from bifconv.formats.bundles.bundle import Bundle
+from bifconv.formats.hsa import notes
+from bifconv.formats.hsa.code_object import CodeObject
+from bifconv.model import Binary, Kernel, chips
 from bifconv.payloads import cal_image, text_metadata
 from bifconv.payloads.binary_metadata import BinaryMetadata
 from bifconv.payloads.cal_image import CalImage, Encoding

@@ -6,9 +6,8 @@ from hashlib import sha256
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
-from bifconv.bif.file import Bif
-from bifconv.collector import without_collection
 from bifconv.errors import BifError
+from bifconv.formats.bif.file import Bif
 from bifconv.model import Argument, Binary, Kernel
 from bifconv.payloads.binary_metadata import BinaryMetadata
 
@@ -31,7 +30,6 @@ class Difference(NamedTuple):
     b: Any
 
 
-@without_collection
 def diff(a: Binary, b: Binary) -> list[Difference]:
     """What differs: nothing if the bytes are the same, and at least one thing otherwise."""
     if a.to_bytes() == b.to_bytes():

@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from pathvalidate import sanitize_filename
 
-from bifconv.analysis.holdings import loose_sections
-from bifconv.bif.file import Bif
-from bifconv.bif.layouts import PARTS, Row
-from bifconv.bundles.bundle import Bundle
-from bifconv.collector import without_collection
+from bifconv.analysis.contents import loose_sections
 from bifconv.errors import Context, UsageError
-from bifconv.hsa import notes
-from bifconv.hsa.code_object import CodeObject
+from bifconv.formats.bif.file import Bif
+from bifconv.formats.bif.layouts import PARTS, Row
+from bifconv.formats.bundles.bundle import Bundle
+from bifconv.formats.hsa import notes
+from bifconv.formats.hsa.code_object import CodeObject
 from bifconv.model import Binary, Kernel
 from bifconv.payloads import cal_image, text_metadata
 from bifconv.payloads.cal_image import CalImage
@@ -53,7 +52,6 @@ def parse_parts(parts: str | Iterable[str] | None) -> set[str]:
     return wanted
 
 
-@without_collection
 def extract(
     binary: Binary, *, kernel: str | None = None, parts: str | Iterable[str] | None = None
 ) -> list[Piece]:

@@ -5,16 +5,14 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import Any
 
-from bifconv.analysis import holdings
-from bifconv.bif.file import Bif
-from bifconv.collector import without_collection
+from bifconv.analysis import contents
+from bifconv.formats.bif.file import Bif
 from bifconv.model import Argument, Binary, Kernel
 
 INFO_VERSION = 1
 _DRIVER = re.compile(r"AMD-APP \(([^)]*)\)|(AMD-COMP-LIB.*)")
 
 
-@without_collection
 def info(binary: Binary, *, verbose: bool = False) -> dict[str, Any]:
     """The object that `bifconv info --json` prints. `verbose` adds every decoded field."""
     data, stamp = binary.to_bytes(), binary.stamp
@@ -35,7 +33,7 @@ def info(binary: Binary, *, verbose: bool = False) -> dict[str, Any]:
         "driver": driver_of(stamp),
         "compile_options": binary.compile_options,
         "link_options": binary.link_options,
-        "holds": holdings.sizes(binary),
+        "holds": contents.sizes(binary),
         "members": list(_members(binary, "")),
         "kernels": [_kernel(kernel) for kernel in binary.kernels],
         "problems": list(binary.problems),

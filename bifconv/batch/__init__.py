@@ -1,1 +1,1 @@
-"""Many files: walking inputs, running a function over them in a pool, and writing outputs."""
+"""Many files: running a function over them in a pool, with one result for each."""

@@ -7,13 +7,14 @@ from concurrent.futures import Executor
 from functools import partial
 from typing import Any
 
-from bifconv.batch import manifests, mirror, output, pool
-from bifconv.batch.guard import Guard
-from bifconv.batch.inputs import Input, PathLike, Paths, path_list, walk
+from bifconv.batch import mirror, pool
 from bifconv.batch.results import FileResult, result_of_crash
 from bifconv.carving import carve
 from bifconv.carving.results import Found, Obstacle
 from bifconv.errors import BifError, Context, WrongFormatError
+from bifconv.files import manifests, output
+from bifconv.files.guard import Guard
+from bifconv.files.inputs import Input, PathLike, Paths, path_list, walk
 from bifconv.text import summarise
 
 _EXTENSIONS = {"bif": ".bif", "cal": ".cal", "code-object": ".hsaco", "bundle": ".bundle"}

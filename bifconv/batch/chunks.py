@@ -7,8 +7,8 @@ from functools import cache
 from typing import Protocol, TypeVar
 
 from bifconv.errors import FileError
+from bifconv.formats.loading import open_regular
 from bifconv.limits import MIB
-from bifconv.loading import open_regular
 
 
 class Work(Protocol):

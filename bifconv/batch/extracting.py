@@ -7,13 +7,14 @@ from concurrent.futures import Executor
 from functools import partial
 from hashlib import sha256
 
-from bifconv.analysis import structure
+from bifconv import rules
 from bifconv.analysis.extract import extract, parse_parts
-from bifconv.batch import manifests, mirror, output, pool
-from bifconv.batch.inputs import PathLike, Paths, path_list
+from bifconv.batch import mirror, pool
 from bifconv.batch.mirror import Task
 from bifconv.batch.results import FileResult, result_of_error
 from bifconv.errors import BifError, Context, RefusedError, UsageError, WrongFormatError
+from bifconv.files import manifests, output
+from bifconv.files.inputs import PathLike, Paths, path_list
 from bifconv.text import summarise
 
 _SPOILING = ("symbol-bounds", "damaged-payload")
@@ -59,7 +60,7 @@ def _extract(kernel: str | None, parts: list[str], overwrite: bool, task: Task) 
             except UsageError as error:
                 # In a folder, a file without the kernel is simply not one of those meant.
                 raise error if source.is_named else WrongFormatError(error.reason) from None
-        problems = [str(found) for found in structure.findings(binary) if found.code in _SPOILING]
+        problems = [str(found) for found in rules.findings(binary) if found.code in _SPOILING]
         fields = {
             "input": source.path,
             "sha256": sha256(binary.to_bytes()).hexdigest(),

@@ -4,9 +4,10 @@ import json
 import os
 from collections.abc import Iterable
 
-from bifconv.batch import manifests, mirror, output
-from bifconv.batch.inputs import PathLike
+from bifconv.batch import mirror
 from bifconv.descriptions.fixture_set import Fixture, fixtures
+from bifconv.files import manifests, output
+from bifconv.files.inputs import PathLike
 
 
 def write_fixtures(

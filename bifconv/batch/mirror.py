@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bifconv.batch import output
-from bifconv.batch.guard import Guard
-from bifconv.batch.inputs import STANDARD_STREAM, Input, walk
 from bifconv.batch.results import FileResult, result_of_crash
 from bifconv.errors import BifError, RefusedError, UsageError
+from bifconv.files import output
+from bifconv.files.guard import Guard
+from bifconv.files.inputs import STANDARD_STREAM, Input, walk
 
 
 class Task(NamedTuple):

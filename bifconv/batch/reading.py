@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from bifconv.batch import pool
-from bifconv.batch.inputs import Input, Paths, path_list, walk
 from bifconv.batch.results import FileResult, result_of_crash, result_of_error
 from bifconv.errors import BifError, Context
+from bifconv.files.inputs import Input, Paths, path_list, walk
 from bifconv.model import Binary
 
 

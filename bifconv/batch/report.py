@@ -5,10 +5,10 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 
-from bifconv.batch import output
-from bifconv.batch.inputs import walk
 from bifconv.batch.results import FileResult
 from bifconv.errors import Context, UsageError
+from bifconv.files import output
+from bifconv.files.inputs import walk
 
 _SIGNATURE = b'{"report_version": '
 

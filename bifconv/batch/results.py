@@ -3,8 +3,8 @@
 import json
 from typing import Any, NamedTuple
 
-from bifconv.batch.inputs import Input
 from bifconv.errors import BifError, RefusedError, WrongFormatError
+from bifconv.files.inputs import Input
 
 REPORT_VERSION = 1
 

@@ -10,8 +10,9 @@ from bifconv.carving.buffers import map_file
 from bifconv.carving.results import Found, Obstacle
 from bifconv.carving.search import Search
 from bifconv.errors import BifError, Context
-from bifconv.loading import Source
 from bifconv.text import counted
+
+Source = str | os.PathLike[str] | bytes | bytearray | memoryview
 
 _PEEK_BYTES = 256 * limits.MIB
 _NOUNS = {"bif": "BIF", "cal": "CAL image", "code-object": "code object", "bundle": "bundle"}

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from bifconv.formats.loading import open_regular
 from bifconv.limits import MIB
-from bifconv.loading import open_regular
 
 _IN_MEMORY = 8 * MIB
 _MAPPED_AT_ONCE = MIB // 4

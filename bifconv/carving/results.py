@@ -5,8 +5,8 @@ from functools import cached_property
 from hashlib import sha256
 from typing import NamedTuple
 
-from bifconv import loading
 from bifconv.errors import BifError
+from bifconv.formats import loading
 from bifconv.model import Binary
 
 

@@ -7,16 +7,17 @@ from functools import cached_property
 
 from stringzilla import Str
 
-from bifconv import formats, limits
-from bifconv.bif.lookalikes import OPENCL_MARK, STAMP_MARK
-from bifconv.bif.machines import EM_X86, FAMILIES
-from bifconv.bundles import ccob, plain
+from bifconv import limits
 from bifconv.carving import archives, c_arrays, hosts
 from bifconv.carving.archives import ZIP_MAGIC, Archive, Budget, Member
 from bifconv.carving.buffers import release_pages
 from bifconv.carving.results import Found, Obstacle
 from bifconv.elf.tables import read_header, read_tables
 from bifconv.errors import BifError, LimitError, TruncatedError
+from bifconv.formats import detection
+from bifconv.formats.bif.lookalikes import OPENCL_MARK, STAMP_MARK
+from bifconv.formats.bif.machines import EM_X86, FAMILIES
+from bifconv.formats.bundles import ccob, plain
 from bifconv.payloads import cal_image
 from bifconv.structs import bundles, cal, elf, hsa
 
@@ -65,7 +66,7 @@ class _Pass:
         self._patience = limits.shared_bytes(len(view))
         self._next_marks = dict.fromkeys((OPENCL_MARK, STAMP_MARK), -1)
 
-    def items(self) -> Iterator[Item]:
+    def items(self) -> Iterator[Item]:  # noqa: C901
         view = self._view
         if view[:4] == elf.MAGIC:
             yield from self._binary(0, elf.MAGIC)
@@ -165,7 +166,7 @@ class _Pass:
         if magic == elf.MAGIC and not self._is_candidate(at):
             return
         try:
-            kind = formats.identify(view).format
+            kind = detection.identify(view).format
             if kind in (None, "host") or (at < self._damaged_until and kind != "bif"):
                 return
             length = _length(view, kind, self._search.budget)

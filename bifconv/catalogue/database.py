@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from bifconv.batch import output
 from bifconv.errors import Context, DamagedError, FileError, RefusedError
+from bifconv.files import output
 
 CATALOGUE_VERSION = 1
 APPLICATION_ID = int.from_bytes(b"BIFC", "big")

@@ -9,8 +9,8 @@ import sqlite3
 from string import Template
 from typing import Any
 
-from bifconv.batch.inputs import PathLike
 from bifconv.catalogue import database
+from bifconv.files.inputs import PathLike
 
 _MOST_LISTED = 200
 _FORMAT = """CASE format WHEN 'bif' THEN 'BIF ' || version WHEN 'cal' THEN 'CAL image'

@@ -3,12 +3,12 @@
 from hashlib import sha256
 from typing import Any
 
-from bifconv.analysis import holdings, structure
+from bifconv import rules
+from bifconv.analysis import contents
 from bifconv.analysis.info import driver_of
 from bifconv.carving import carve
 from bifconv.carving.results import Found, Obstacle
 from bifconv.catalogue.records import BinaryRows, Job, Location, Reading
-from bifconv.collector import without_collection
 from bifconv.errors import BifError, Context, FileError
 from bifconv.model import Binary, Kernel
 from bifconv.text import storable, summarise
@@ -43,13 +43,12 @@ def read(job: Job) -> Reading:
 
 
 def _faults(found: Found) -> list[str]:
-    errors = [f for f in structure.findings(found.binary) if f.severity == "error"]
+    errors = [f for f in rules.findings(found.binary) if f.severity == "error"]
     return [str(Obstacle(found.within, found.offset, BifError(str(error)))) for error in errors]
 
 
-@without_collection
 def _binary(digest: str, binary: Binary) -> BinaryRows:
-    sizes, stamp = holdings.sizes(binary), binary.stamp
+    sizes, stamp = contents.sizes(binary), binary.stamp
     row = (
         *(
             digest,

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bifconv.batch import pool
-from bifconv.batch.inputs import STANDARD_STREAM, PathLike, Paths, path_list, walk
 from bifconv.catalogue import database
 from bifconv.catalogue.records import BinaryRows, Job, Reading
 from bifconv.errors import Context, FileError, UsageError
+from bifconv.files.inputs import STANDARD_STREAM, PathLike, Paths, path_list, walk
 from bifconv.text import storable
 
 _COMMIT_SECONDS = 0.5

@@ -27,7 +27,7 @@ class Tally(Counter[str]):
         *,
         bar: bool = True,
     ) -> Iterator["FileResult"]:
-        from bifconv.batch.inputs import count
+        from bifconv.files.inputs import count
 
         _close_on_exit(results)
         with terminal.progress(lambda: count(paths, exclude), wanted=bar) as advance:
@@ -99,8 +99,8 @@ def rewrite(
 
 def load_named(path: str, *, only_bif: bool = False) -> "Binary":
     """Load the one file that a command is given. If it is a wrapper, say what is inside."""
-    from bifconv.batch.inputs import named
     from bifconv.batch.results import with_hint
+    from bifconv.files.inputs import named
 
     source = named(path)
     try:

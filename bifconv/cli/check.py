@@ -57,8 +57,8 @@ def command(
     there is an error, or a kernel would be skipped or rejected.
     """
     from bifconv.analysis.check import CAVEAT, CheckResult, parse_any_device, parse_consumer
-    from bifconv.analysis.structure import Finding
     from bifconv.batch.reading import map_files
+    from bifconv.rules import Finding
 
     consumer, device = parse_consumer(consumer), parse_any_device(device) if device else None
     settings = {"device": device, "consumer": consumer, "debug_il": debug_il, "bits": bits}

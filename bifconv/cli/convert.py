@@ -39,7 +39,7 @@ def command(
     A folder's contents are mirrored under OUT, and what is not a BIF is skipped. - is standard
     input. An interrupted batch resumes when it is run again.
     """
-    from bifconv.batch.rewriting import convert_files
+    from bifconv.batch.converting import convert_files
 
     results = convert_files(
         paths,

@@ -22,9 +22,9 @@ from bifconv.errors import UsageError
 @options.overwrite
 def command(file: str, output: str, payload_files: bool, overwrite: bool) -> None:
     """Describe a BIF in YAML that builds back to the same bytes."""
-    from bifconv.batch.guard import Guard
-    from bifconv.batch.output import mode_like, save_tree
     from bifconv.descriptions.dumping import dump, dump_with_files
+    from bifconv.files.guard import Guard
+    from bifconv.files.output import mode_like, save_tree
 
     if payload_files and output == "-":
         raise UsageError("--payload-files needs -o to name a file")

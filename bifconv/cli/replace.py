@@ -61,7 +61,7 @@ def command(
 
 
 def _read(path: str | None) -> bytes | None:
-    from bifconv.batch.inputs import named
+    from bifconv.files.inputs import named
 
     if path is None:
         return None

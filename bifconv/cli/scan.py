@@ -16,8 +16,8 @@ def command(paths: tuple[str, ...], output: str, jobs: int | None) -> None:
     Running it again reads only what has changed. A damaged file is a row of the problems table,
     and does not fail the scan.
     """
-    from bifconv.batch.inputs import count
     from bifconv.catalogue.scanning import scan
+    from bifconv.files.inputs import count
 
     with terminal.progress(lambda: count(list(paths))) as advance:
 

@@ -48,7 +48,7 @@ def command(
 
     It refuses to leave a kernel with nothing to load. Files and folders work as in convert.
     """
-    from bifconv.batch.rewriting import strip_files
+    from bifconv.batch.converting import strip_files
     from bifconv.editing.stripping import NOT_RECOMPILABLE
 
     remarks: Counter[str] = Counter()

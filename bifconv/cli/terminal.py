@@ -58,7 +58,7 @@ def require_pipe_for_binary(destination: str) -> None:
 
 def write_result(destination: str, data: bytes, inputs: list[str], *, overwrite: bool) -> None:
     """A command's single output, to a file or to standard output."""
-    from bifconv.batch import output
+    from bifconv.files import output
 
     if destination == "-":
         output.to_standard_output(data)

@@ -1,15 +1,13 @@
 """The twelve conversions, each a few of these steps."""
 
-from bifconv.bif.layouts import is_3x, parse_version
-from bifconv.bif.revision import Result, Revision
-from bifconv.collector import without_collection
 from bifconv.conversion import aliases, header, symbols
 from bifconv.errors import Context, RefusedError
-from bifconv.loading import require_bif
+from bifconv.formats.bif.editor import BifEditor, Result
+from bifconv.formats.bif.layouts import is_3x, parse_version
+from bifconv.formats.loading import load_bif
 from bifconv.model import Binary
 
 
-@without_collection
 def convert(
     binary: Binary, to: str, *, allow_loss: bool = False, runtime_aliases: bool = True
 ) -> Result:
@@ -23,14 +21,14 @@ def convert(
     `runtime_aliases` is false.
     """
     version = parse_version(to)
-    source = require_bif(binary)
+    source = load_bif(binary)
     with Context(source.path):
         if source.family == "hsail" and not is_3x(version):
             raise RefusedError(
                 f"HSAIL code has no form in BIF {version}: 2.x has no e_machine for it, "
                 "and calls its kernels by another convention"
             )
-        revision = Revision(source)
+        revision = BifEditor(source)
         header.retarget(revision, version)
         if is_3x(version) != is_3x(source.version):
             aliases.drop_other_names(revision)

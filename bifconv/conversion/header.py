@@ -1,17 +1,17 @@
 """The ELF header's share of a conversion: e_type, e_machine and e_flags."""
 
-from bifconv import chips
-from bifconv.bif import machines
-from bifconv.bif.file import Bif
-from bifconv.bif.layouts import is_3x
-from bifconv.bif.revision import Revision
 from bifconv.errors import RefusedError
+from bifconv.formats.bif import machines
+from bifconv.formats.bif.editor import BifEditor
+from bifconv.formats.bif.file import Bif
+from bifconv.formats.bif.layouts import is_3x
+from bifconv.model import chips
 from bifconv.structs.elf import ET_EXEC, ET_NONE, ET_REL, FILE_TYPES
 
 _TYPE_NAMES = {number: f"ET_{name.upper()}" for name, number in FILE_TYPES.items()}
 
 
-def retarget(revision: Revision, version: str) -> None:
+def retarget(revision: BifEditor, version: str) -> None:
     """Give the header the values that `version` has for the same file type and device."""
     source = revision.source
     old = source.elf.header
@@ -38,7 +38,7 @@ def _type_name(file_type: int) -> str:
     return _TYPE_NAMES.get(file_type, hex(file_type))
 
 
-def _file_type(revision: Revision, version: str) -> int:
+def _file_type(revision: BifEditor, version: str) -> int:
     source = revision.source
     old = source.elf.header.e_type
     if version != "2.0" and (old != ET_NONE or (is_3x(version) and is_3x(source.version))):
@@ -54,7 +54,7 @@ def _file_type(revision: Revision, version: str) -> int:
     return ET_NONE
 
 
-def _device(revision: Revision, version: str) -> tuple[int, int]:
+def _device(revision: BifEditor, version: str) -> tuple[int, int]:
     source = revision.source
     if source.family == "cpu":
         mask = source.cpu_mask

@@ -1,11 +1,11 @@
 """HSAIL 3.0 and 3.1: an image for each kernel, against one code object for them all."""
 
-from bifconv.bif.revision import Revision
-from bifconv.chips import Chip
 from bifconv.elf.spans import subtract, uncovered
 from bifconv.errors import Context, DamagedError, RefusedError
-from bifconv.hsa import notes, packing, target
-from bifconv.hsa.code_object import CodeObject
+from bifconv.formats.bif.editor import BifEditor
+from bifconv.formats.hsa import notes, packing, target
+from bifconv.formats.hsa.code_object import CodeObject
+from bifconv.model.chips import Chip
 from bifconv.model.interface import HIDDEN_PREFIX
 from bifconv.model.names import source_name
 from bifconv.payloads import binary_metadata, compiler_record, kernel_code
@@ -16,7 +16,7 @@ from bifconv.text import counted, listed
 _FINALIZER_NOTES = ("version", "hsail", "isa", "producer", "options")
 
 
-def repack(revision: Revision, version: str) -> None:
+def repack(revision: BifEditor, version: str) -> None:
     """Move the code and the metadata into `version`'s form."""
     source = revision.source
     if source.gpu is None:
@@ -24,7 +24,7 @@ def repack(revision: Revision, version: str) -> None:
             version, f"chip id {source.chip_id} means different chips in different drivers"
         )
     (_pack if version == "3.1" else _unpack)(revision, source.gpu)
-    for part, kernel in source.holders:
+    for part, kernel in source.part_symbols:
         if part == "metadata" and (payload := source.part(part, kernel)):
             with Context(place=f"metadata of {kernel}"):
                 record = _reformed(
@@ -38,13 +38,13 @@ def _no_form(version: str, reason: str) -> RefusedError:
     return RefusedError(f"it has no faithful form in {version}: {reason}")
 
 
-def _pack(revision: Revision, chip: Chip) -> None:
+def _pack(revision: BifEditor, chip: Chip) -> None:
     source = revision.source
-    if ("loader_map", "") in source.holders:
+    if ("loader_map", "") in source.part_symbols:
         raise _no_form("3.1", "its __Loader_Map places data that a code object would have to hold")
     text = source.elf.find(".text")
     kernels, counts_dropped = [], 0
-    for (part, name), numbers in source.holders.items():
+    for (part, name), numbers in source.part_symbols.items():
         if part == "image":
             if len(numbers) > 1 or source.elf.symbols[numbers[0]].section != text:
                 raise DamagedError(f"the image of {name} is doubled, or outside .text")
@@ -61,7 +61,7 @@ def _pack(revision: Revision, chip: Chip) -> None:
             counts_dropped += any(offset in record.words for offset in compiler_record.STATISTICS)
             kernels.append((name, record.kernel))
             revision.remove_part(part, name)
-        elif part == "isa_metadata" and ("image", name) in source.holders:
+        elif part == "isa_metadata" and ("image", name) in source.part_symbols:
             if source.part(part, name) != compiler_record.ISA_METADATA:
                 revision.losses.append(f"the ISA metadata of {name}, which is not the usual one")
             revision.remove_part(part, name)
@@ -82,7 +82,7 @@ def _pack(revision: Revision, chip: Chip) -> None:
         )
 
 
-def _unpack(revision: Revision, chip: Chip) -> None:
+def _unpack(revision: BifEditor, chip: Chip) -> None:
     source = revision.source
     code_object = source.code_object
     if code_object is None or source.problems:

@@ -1,7 +1,7 @@
 """Binary metadata in a 3.x AMDIL file, rendered as the text that 2.x needs."""
 
-from bifconv.bif.revision import Revision
 from bifconv.errors import Context, DamagedError, RefusedError
+from bifconv.formats.bif.editor import BifEditor
 from bifconv.model import Argument, Interface
 from bifconv.model.names import linkage_name
 from bifconv.payloads import binary_metadata, text_metadata
@@ -17,11 +17,11 @@ _MEMORY_FLAGS = {
 }
 
 
-def render_as_text(revision: Revision) -> None:
+def render_as_text(revision: BifEditor) -> None:
     """Replace each binary record. Text metadata is not even decoded."""
     source = revision.source
     rendered = 0
-    for part, kernel in source.holders if source.family == "amdil" else ():
+    for part, kernel in source.part_symbols if source.family == "amdil" else ():
         payload = source.part(part, kernel) if part == "metadata" else None
         if payload and not text_metadata.is_text(payload):
             with Context(place=f"metadata of {kernel}"):

@@ -2,18 +2,18 @@
 
 from functools import cache
 
-from bifconv.bif.layouts import LAYOUTS, Row, is_3x, new_section, new_symbol, symbol_type
-from bifconv.bif.revision import Revision
-from bifconv.bif.symbols import SymbolName
 from bifconv.elf.model import Symbol
 from bifconv.elf.spans import uncovered
+from bifconv.formats.bif.editor import BifEditor
+from bifconv.formats.bif.layouts import LAYOUTS, Row, is_3x, new_section, new_symbol, symbol_type
+from bifconv.formats.bif.symbols import SymbolName
 from bifconv.structs.record import new
 from bifconv.text import counted
 
 _STAMP = SymbolName("stamp", "", "program")
 
 
-def relabel(revision: Revision, version: str) -> None:
+def relabel(revision: BifEditor, version: str) -> None:
     """Rename and move every part that `version` has a place for. The rest is carried as it is.
 
     The way to 2.x undoes the way to 3.x step by step, so that a round trip is exact.
@@ -67,7 +67,7 @@ def _heirs(old_version: str, version: str, family: str) -> dict[str, str | None]
     return heirs
 
 
-def _remove_emptied_sections(revision: Revision, version: str) -> None:
+def _remove_emptied_sections(revision: BifEditor, version: str) -> None:
     source, rewrite = revision.source, revision.rewrite
     for name, heir_name in _heirs(source.version, version, source.family).items():
         section = source.elf.find(name)
@@ -94,14 +94,14 @@ def _routes(old_version: str, version: str, family: str) -> dict[str, tuple[Row,
     }
 
 
-def _move_symbols(revision: Revision, version: str) -> None:
+def _move_symbols(revision: BifEditor, version: str) -> None:
     source, rewrite = revision.source, revision.rewrite
     elf, family, symbols = source.elf, source.family, rewrite.symbols
     routes = _routes(source.version, version, family)
     renames: dict[str, int] = {}
     moves: dict[str, int] = {}
     sections: dict[str, int] = {}
-    for number, meaning in enumerate(source.meanings):
+    for number, meaning in enumerate(source.demangled):
         if meaning is None or (part := meaning.part) not in routes or number not in symbols:
             continue
         row, changes_section = routes[part]
@@ -137,7 +137,7 @@ def _move_symbols(revision: Revision, version: str) -> None:
         revision.changes.append(f"moved {counted(count, part + ' symbol')} to {target}")
 
 
-def _rename_section(revision: Revision, old: Row, target: Row) -> None:
+def _rename_section(revision: BifEditor, old: Row, target: Row) -> None:
     rewrite = revision.rewrite
     section = rewrite.find(old.section)
     if section is None or rewrite.find(target.section) is not None:
@@ -148,13 +148,13 @@ def _rename_section(revision: Revision, old: Row, target: Row) -> None:
         revision.changes.append(f"renamed section {old.section} to {target.section}")
 
 
-def _wrap_section(revision: Revision, old: Row, target: Row) -> None:
+def _wrap_section(revision: BifEditor, old: Row, target: Row) -> None:
     """A section becomes a symbol, listed before those of the next section to mark its place."""
     source, rewrite = revision.source, revision.rewrite
     section = source.elf.find(old.section)
     if section is None or rewrite.symbols_in(section) or source.elf.symbol_table() is None:
         return
-    if (target.part, "") in source.holders:
+    if (target.part, "") in source.part_symbols:
         return
     later = [
         (symbol.section, number)
@@ -173,16 +173,16 @@ def _wrap_section(revision: Revision, old: Row, target: Row) -> None:
     )
 
 
-def _unwrap_symbol(revision: Revision, target: Row) -> tuple[Row, bytes, int] | None:
+def _unwrap_symbol(revision: BifEditor, target: Row) -> tuple[Row, bytes, int] | None:
     source = revision.source
-    numbers, payload = source.holders.get((target.part, ""), []), source.part(target.part)
+    numbers, payload = source.part_symbols.get((target.part, ""), []), source.part(target.part)
     if len(numbers) != 1 or payload is None or source.elf.find(target.section) is not None:
         return None
     revision.rewrite.remove_symbol(numbers[0])
     return target, payload, numbers[0]
 
 
-def _add_unwrapped(revision: Revision, target: Row, payload: bytes, number: int) -> None:
+def _add_unwrapped(revision: BifEditor, target: Row, payload: bytes, number: int) -> None:
     """The way back from `_wrap_section`."""
     source, rewrite = revision.source, revision.rewrite
     successor = rewrite.symbols.get(number + 1)
@@ -195,11 +195,11 @@ def _add_unwrapped(revision: Revision, target: Row, payload: bytes, number: int)
     )
 
 
-def _cover_stamp(revision: Revision) -> None:
+def _cover_stamp(revision: BifEditor) -> None:
     source = revision.source
     row = LAYOUTS["3.0", source.family]["stamp"]
     section = source.elf.find(row.section)
-    if section is None or _STAMP in source.meanings or not source.elf.symbols:
+    if section is None or _STAMP in source.demangled or not source.elf.symbols:
         return
     if spans := uncovered(source.elf, section):
         start, end = spans[-1]
@@ -210,9 +210,9 @@ def _cover_stamp(revision: Revision) -> None:
         revision.changes.append(f"added {name} over the stamp")
 
 
-def _uncover_stamp(revision: Revision) -> None:
+def _uncover_stamp(revision: BifEditor) -> None:
     source = revision.source
-    numbers = source.holders.get(("stamp", ""), [])
+    numbers = source.part_symbols.get(("stamp", ""), [])
     if len(numbers) == 1 and source.part("stamp"):
         symbol = source.elf.symbols[numbers[0]]
         if symbol.section == source.elf.find(source.layout["stamp"].section):

@@ -1,8 +1,6 @@
 """A BIF from its description."""
 
-from bifconv import chips, limits
-from bifconv.bif import aliases, machines
-from bifconv.bif.layouts import LAYOUTS, is_3x, symbol_type
+from bifconv import limits
 from bifconv.descriptions import code_objects, cpu_defaults, layout, schema
 from bifconv.descriptions.kernels import (
     FIRST_FUNCTION_ID,
@@ -15,7 +13,10 @@ from bifconv.descriptions.mistakes import MistakeError, at
 from bifconv.elf.assembly import Entry
 from bifconv.elf.notes import Note
 from bifconv.elf.writer import write
-from bifconv.hsa import notes, packing
+from bifconv.formats.bif import aliases, machines
+from bifconv.formats.bif.layouts import LAYOUTS, is_3x, symbol_type
+from bifconv.formats.hsa import notes, packing
+from bifconv.model import chips
 from bifconv.structs import elf
 from bifconv.text import nearest
 

@@ -7,13 +7,13 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from bifconv import limits, loading
-from bifconv.bundles import ccob, plain
-from bifconv.collector import without_collection
+from bifconv import limits
 from bifconv.descriptions import bifs, code_objects, overrides, schema
 from bifconv.descriptions.mistakes import MistakeError, at
 from bifconv.descriptions.values import Node, Sources
 from bifconv.errors import BifError, Context, DamagedError, DescriptionError
+from bifconv.formats import loading
+from bifconv.formats.bundles import ccob, plain
 from bifconv.model import Binary
 from bifconv.text import fold, nearest
 from bifconv.yaml_reader import Document
@@ -65,7 +65,6 @@ def build(description: Description, *, folder: str | os.PathLike[str] | None = N
         return BrokenFile(data, None, None, "unknown", None, error.reason)
 
 
-@without_collection
 def build_with_sources(
     description: str | bytes | Mapping[str, Any],
     folder: str | None,

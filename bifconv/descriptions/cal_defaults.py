@@ -1,10 +1,10 @@
 """A CAL image from a description: given encoding by encoding, or as a driver would make it."""
 
-from bifconv.chips import Chip
 from bifconv.descriptions import schema
 from bifconv.descriptions.arguments import DEFAULT_UAV
 from bifconv.elf.notes import Note, write_notes
 from bifconv.model import Code, Interface
+from bifconv.model.chips import Chip
 from bifconv.payloads import cal_image
 from bifconv.payloads.cal_image import CalImage, Encoding
 from bifconv.structs import cal

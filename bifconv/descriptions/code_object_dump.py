@@ -11,8 +11,8 @@ from bifconv.descriptions.values import Sources
 from bifconv.descriptions.yaml_writer import Flow, Hex
 from bifconv.elf.writer import write
 from bifconv.errors import RefusedError
-from bifconv.hsa import notes, packing
-from bifconv.hsa.code_object import CodeObject
+from bifconv.formats.hsa import notes, packing
+from bifconv.formats.hsa.code_object import CodeObject
 from bifconv.model.names import hsail_name, source_name
 from bifconv.structs import elf, hsa
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import yaml
 
-from bifconv import chips, limits, text
+from bifconv import limits, text
 from bifconv.descriptions import arguments, layout, schema
 from bifconv.descriptions.kernels import KernelBuilder, Program
 from bifconv.descriptions.layout import Draft
@@ -16,8 +16,8 @@ from bifconv.elf.model import Elf, Section
 from bifconv.elf.notes import Note
 from bifconv.elf.relocations import Relocation, write_relocations
 from bifconv.elf.writer import write
-from bifconv.hsa import notes, packing, target
-from bifconv.model import Argument
+from bifconv.formats.hsa import notes, packing, target
+from bifconv.model import Argument, chips
 from bifconv.model.names import hsail_name
 from bifconv.structs import elf, hsa
 

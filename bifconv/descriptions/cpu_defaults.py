@@ -1,13 +1,13 @@
 """The x86 image of a described CPU file: an ELF object, as drivers since 2014 make."""
 
 from bifconv import text
-from bifconv.bif.machines import EM_X86
 from bifconv.descriptions.arguments import LANES
 from bifconv.descriptions.kernels import KernelBuilder
 from bifconv.elf.assembly import Entry, assemble, table_sections
 from bifconv.elf.model import Section
 from bifconv.elf.relocations import Relocation, write_relocations
 from bifconv.elf.writer import write
+from bifconv.formats.bif.machines import EM_X86
 from bifconv.model import Argument
 from bifconv.model.names import linkage_name
 from bifconv.structs import cpu, elf

@@ -3,11 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from bifconv import chips, limits
-from bifconv.bif import aliases
-from bifconv.bif.file import Bif
-from bifconv.bif.layouts import is_3x, kernel_parts, symbol_type
-from bifconv.collector import without_collection
+from bifconv import limits
 from bifconv.descriptions import bifs, cpu_defaults, schema
 from bifconv.descriptions.building import build_with_sources, validate
 from bifconv.descriptions.code_object_dump import CodeObjectDump
@@ -17,8 +13,11 @@ from bifconv.descriptions.survey import Survey
 from bifconv.descriptions.values import Sources
 from bifconv.descriptions.yaml_writer import Hex, Writer
 from bifconv.errors import BifError, Context, LimitError, RefusedError
-from bifconv.loading import require_bif
-from bifconv.model import Binary
+from bifconv.formats.bif import aliases
+from bifconv.formats.bif.file import Bif
+from bifconv.formats.bif.layouts import is_3x, kernel_parts, symbol_type
+from bifconv.formats.loading import load_bif
+from bifconv.model import Binary, chips
 from bifconv.structs import elf
 
 _HEX_KEYS = ("llvmir", "brig")
@@ -58,15 +57,14 @@ _KEY_ORDER = (
 
 def dump(binary: Binary) -> str:
     """A YAML description of a BIF. `build` gives the very same bytes from it."""
-    return _dump(require_bif(binary), None)[0]
+    return _dump(load_bif(binary), None)[0]
 
 
 def dump_with_files(binary: Binary, folder: str) -> tuple[str, dict[str, bytes]]:
     """`dump`, with payloads over 1 KiB apart, each by its path from the description's folder."""
-    return _dump(require_bif(binary), folder)
+    return _dump(load_bif(binary), folder)
 
 
-@without_collection
 def _dump(bif: Bif, folder: str | None) -> tuple[str, dict[str, bytes]]:
     with Context(bif.path):
         if len(bif.to_bytes()) > limits.BUILT_BYTES:
@@ -99,7 +97,7 @@ class _Dump:
         )
         self._parts = {(part, ""): bif.sections[index].data for index, part in whole.items()}
         for number in sorted(self._survey.regular):
-            if meaning := bif.meanings[number]:
+            if meaning := bif.demangled[number]:
                 self._parts[meaning[:2]] = bif.elf.payload(bif.symbols[number]) or b""
 
     def _device(self) -> Keys:
@@ -120,7 +118,7 @@ class _Dump:
         kernels = {kernel.name for kernel in bif.kernels}
         homes = {row.section: bif.elf.find(row.section) for row in bif.layout.values()}
         found = []
-        for (part, owner), (number, *_) in bif.holders.items():
+        for (part, owner), (number, *_) in bif.part_symbols.items():
             row, symbol = bif.layout.get(part), bif.symbols[number]
             if not row or not row.prefix or (row.scope == "unit" and owner not in kernels):
                 continue
@@ -172,7 +170,7 @@ class _Dump:
         bif, found = self._bif, []
         for part, owner in self._parts:
             if name := aliases.alias_name(part, owner):
-                first, *others = bif.holders[part, owner]
+                first, *others = bif.part_symbols[part, owner]
                 alias = bif.symbols[first]._replace(name=name)
                 found.append(next((n for n in others if bif.symbols[n] == alias), None))
         if None in found:

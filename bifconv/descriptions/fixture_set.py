@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from bifconv import chips as chip_table
-from bifconv.bif.layouts import FAMILIES, VERSIONS, is_3x, parse_version
-from bifconv.chips import Chip
 from bifconv.descriptions import bifs, code_objects, schema
 from bifconv.descriptions.building import build_with_sources, validated
 from bifconv.descriptions.kernels import KernelBuilder
 from bifconv.descriptions.values import Sources
 from bifconv.errors import UsageError
+from bifconv.formats.bif.layouts import FAMILIES, VERSIONS, is_3x, parse_version
+from bifconv.model import chips as chip_table
+from bifconv.model.chips import Chip
 from bifconv.text import fold, split_commas
 
 _EXTENSIONS = {"bif": ".bin", "code-object": ".hsaco", "bundle": ".bundle"}

@@ -4,12 +4,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bifconv import text
-from bifconv.bif.layouts import is_3x, kernel_parts
-from bifconv.chips import Chip
 from bifconv.descriptions import arguments, cal_defaults, schema
 from bifconv.descriptions.mistakes import MistakeError, at, with_fields
 from bifconv.errors import DamagedError
+from bifconv.formats.bif.layouts import is_3x, kernel_parts
 from bifconv.model import Code, Interface, Printf
+from bifconv.model.chips import Chip
 from bifconv.model.interface import HIDDEN_PREFIX
 from bifconv.model.names import linkage_name
 from bifconv.payloads import binary_metadata, compiler_record, kernel_code, text_metadata

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from bifconv import limits
-from bifconv.bif.layouts import new_section, symbol_type
 from bifconv.descriptions import schema
 from bifconv.descriptions.mistakes import MistakeError, at, with_fields
 from bifconv.elf.assembly import Entry, TableKeys, assemble, table_sections
 from bifconv.elf.model import Elf, Place, Section, Segment
+from bifconv.formats.bif.layouts import new_section, symbol_type
 from bifconv.structs.elf import ElfHeader, ProgramHeader
 from bifconv.text import nearest
 

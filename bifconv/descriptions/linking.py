@@ -7,7 +7,7 @@ from bifconv.elf.model import Elf, Section, Symbol
 from bifconv.elf.relocations import read_relocations, write_relocations
 from bifconv.elf.tables import read_tables
 from bifconv.elf.writer import string_table, write
-from bifconv.hsa.packing import covering
+from bifconv.formats.hsa.packing import covering
 from bifconv.structs import elf
 
 _SHT_HASH, _SHT_DYNAMIC, _PT_DYNAMIC = 5, 6, 2

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from bifconv.bif.machines import FAMILIES
-from bifconv.bif.symbols import CLASSIFIERS
 from bifconv.descriptions import schema
 from bifconv.descriptions.mistakes import MistakeError, at, with_fields
 from bifconv.elf.reader import read
 from bifconv.elf.tables import read_tables
+from bifconv.formats.bif.machines import FAMILIES
+from bifconv.formats.bif.symbols import CLASSIFIERS
 from bifconv.structs.elf import ELF_HEADER, SECTION_HEADER, SYMBOL_ENTRY
 from bifconv.structs.record import Record, padding
 from bifconv.text import nearest

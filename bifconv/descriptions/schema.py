@@ -8,9 +8,6 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator
 
-from bifconv import chips
-from bifconv.bif.layouts import FAMILIES, PARTS, parse_version
-from bifconv.chips import Chip
 from bifconv.descriptions.values import (
     BLOB_KEYS,
     U8,
@@ -30,7 +27,10 @@ from bifconv.descriptions.values import (
     one_of,
     parsed_by,
 )
-from bifconv.hsa.target import Target, parse_device
+from bifconv.formats.bif.layouts import FAMILIES, PARTS, parse_version
+from bifconv.formats.hsa.target import Target, parse_device
+from bifconv.model import chips
+from bifconv.model.chips import Chip
 from bifconv.model.interface import ACCESSES, MEMORY_SPACES
 from bifconv.payloads.text_metadata import POINTER_FORMS
 from bifconv.structs import acl, cal, elf, hsa, kernel_header

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bifconv.bif.layouts import new_section, symbol_type
 from bifconv.descriptions import layout, schema
 from bifconv.descriptions.layout import SECTION_FIELDS, Draft
 from bifconv.descriptions.mistakes import departures
@@ -11,6 +10,7 @@ from bifconv.descriptions.yaml_writer import Flow, FlowList, Hex
 from bifconv.elf.assembly import Entry, TableKeys
 from bifconv.elf.model import USUAL, Elf, Place, Section, Symbol
 from bifconv.elf.writer import string_table
+from bifconv.formats.bif.layouts import new_section, symbol_type
 from bifconv.structs.elf import ProgramHeader
 
 _DERIVED_HEADER_FIELDS = ("e_shoff", "e_shnum", "e_shstrndx", "e_phnum")

@@ -19,7 +19,7 @@ from pydantic_core import PydanticCustomError
 
 from bifconv import limits, text
 from bifconv.errors import BifError, Context
-from bifconv.loading import open_regular, read_file
+from bifconv.formats.loading import open_regular, read_file
 
 BLOB_KEYS = ("text", "hex", "base64", "file", "zeros")
 

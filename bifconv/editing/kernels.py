@@ -1,13 +1,12 @@
 """Giving a kernel new code, IL or metadata, with the records around them repaired."""
 
 from bifconv import text
-from bifconv.bif.file import Bif
-from bifconv.bif.layouts import is_3x
-from bifconv.bif.revision import Revision
-from bifconv.collector import without_collection
 from bifconv.editing.parts import set_part, splice_kernel
 from bifconv.errors import BifError, Context, DamagedError, RefusedError, UsageError
-from bifconv.loading import require_bif
+from bifconv.formats.bif.editor import BifEditor
+from bifconv.formats.bif.file import Bif
+from bifconv.formats.bif.layouts import is_3x
+from bifconv.formats.loading import load_bif
 from bifconv.model import Binary, Kernel
 from bifconv.model.names import linkage_name
 from bifconv.payloads import (
@@ -21,7 +20,6 @@ from bifconv.payloads.text_metadata import TextMetadata
 from bifconv.structs import kernel_header
 
 
-@without_collection
 def replace_kernel(
     binary: Binary,
     name: str,
@@ -38,10 +36,10 @@ def replace_kernel(
     Each may have any length. Register counts stay as they are. With `donor`, a BIF for the same
     device, the kernel is first replaced whole by the donor's kernel of that name.
     """
-    source = require_bif(binary)
+    source = load_bif(binary)
     kernel = source.kernel(name)
     if donor is not None:
-        source = _transplant(source, name, require_bif(donor), allow_loss)
+        source = _transplant(source, name, load_bif(donor), allow_loss)
         kernel = source.kernel(name)
     elif code is None and il is None and metadata is None and hidden_args is None:
         raise UsageError(
@@ -52,7 +50,7 @@ def replace_kernel(
             raise RefusedError(
                 "a CPU kernel is linked into the x86 image; replace the part cpu_image"
             )
-        revision = Revision(source)
+        revision = BifEditor(source)
         if code is not None:
             _set_code(revision, kernel, bytes(code))
         if il is not None:
@@ -75,7 +73,7 @@ def _transplant(source: Bif, name: str, donor: Bif, allow_loss: bool) -> Bif:
             raise DamagedError(f"kernel {name}: {new.problems[0]}", donor.path)
         if donor.code_object and donor.code_object.relocations:
             raise RefusedError("the donor's code has relocations, which would stay behind")
-        revision = Revision(source)
+        revision = BifEditor(source)
         if donor.constants != source.constants:
             revision.losses.append("the donor's constant data, which differs from this file's")
         old, parts = source.kernel(name).parts, dict(new.parts)
@@ -89,7 +87,7 @@ def _transplant(source: Bif, name: str, donor: Bif, allow_loss: bool) -> Bif:
         return revision.finish(allow_loss).binary
 
 
-def _set_code(revision: Revision, kernel: Kernel, code: bytes) -> None:
+def _set_code(revision: BifEditor, kernel: Kernel, code: bytes) -> None:
     source, image = revision.source, kernel.parts.get("image")
     if not code:
         raise UsageError("the new code is empty")
@@ -118,7 +116,7 @@ def _clean_text(given: str | bytes, what: str) -> bytes:
 
 
 def _set_metadata(
-    revision: Revision, kernel: Kernel, given: str | bytes | None, hidden_args: int | None
+    revision: BifEditor, kernel: Kernel, given: str | bytes | None, hidden_args: int | None
 ) -> None:
     source = revision.source
     data = text.encode(given) if isinstance(given, str) else given
@@ -152,7 +150,7 @@ def _with_hidden_count(data: bytes, count: int) -> bytes:
     return binary_metadata.patch(data, record, hidden_count=count)
 
 
-def _adjust_header(revision: Revision, kernel: Kernel, new: TextMetadata) -> None:
+def _adjust_header(revision: BifEditor, kernel: Kernel, new: TextMetadata) -> None:
     """The header sums the sizes of the kernel and its functions, so it moves by the difference."""
     records = kernel.records
     header, old = records.get("header"), records.get("metadata")

@@ -4,17 +4,16 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from contextlib import suppress
 
-from bifconv.bif.file import Bif
-from bifconv.bif.layouts import PARTS, ROWS
-from bifconv.bif.revision import Result, Revision
-from bifconv.collector import without_collection
+from bifconv.elf.editor import ElfEditor
 from bifconv.elf.model import Symbol
 from bifconv.elf.reader import read
-from bifconv.elf.rewrite import Rewrite
 from bifconv.elf.spans import Span, subtract
 from bifconv.elf.writer import write
 from bifconv.errors import BifError, Context, DamagedError, UsageError, refuse_losses
-from bifconv.loading import require_bif
+from bifconv.formats.bif.editor import BifEditor, Result
+from bifconv.formats.bif.file import Bif
+from bifconv.formats.bif.layouts import PARTS, ROWS
+from bifconv.formats.loading import load_bif
 from bifconv.model import Binary
 from bifconv.payloads import cal_image
 from bifconv.structs.elf import MAGIC
@@ -42,7 +41,6 @@ def parse_groups(remove: str | Iterable[str] | None) -> tuple[str, ...]:
     return tuple(group for group in GROUPS if group in words)
 
 
-@without_collection
 def strip(
     binary: Binary, remove: str | Iterable[str] | None = None, *, allow_loss: bool = False
 ) -> Result:
@@ -52,9 +50,9 @@ def strip(
     nothing to load, unless `allow_loss`.
     """
     groups = set(parse_groups(remove))
-    source = require_bif(binary)
+    source = load_bif(binary)
     with Context(source.path):
-        revision = Revision(source)
+        revision = BifEditor(source)
         _remove_parts(revision, groups)
         _empty_sections(revision, groups)
         if "code" in groups:
@@ -75,10 +73,10 @@ def strip(
         return Result(stripped, changes)
 
 
-def _remove_parts(revision: Revision, groups: set[str]) -> None:
+def _remove_parts(revision: BifEditor, groups: set[str]) -> None:
     source = revision.source
     removed: dict[str, int] = {}
-    for (part, owner), numbers in source.holders.items():
+    for (part, owner), numbers in source.part_symbols.items():
         if not groups.isdisjoint(PARTS[source.family][part].holds):
             removed[part] = removed.get(part, 0) + source.elf.symbols[numbers[0]].size
             revision.remove_part(part, owner)
@@ -92,7 +90,7 @@ def _section_is_in(name: str, groups: set[str]) -> bool:
     return any(name.startswith(start) and groups & of for start, of in _SECTION_GROUPS.items())
 
 
-def _empty_sections(revision: Revision, groups: set[str]) -> None:
+def _empty_sections(revision: BifEditor, groups: set[str]) -> None:
     """In a section where a removed part lives, only what another part covers may stay."""
     source, rewrite = revision.source, revision.rewrite
     elf, rows = source.elf, ROWS[source.family]
@@ -132,7 +130,7 @@ def _span(symbol: Symbol) -> Span:
 
 
 def _remove_symbols_over(
-    revision: Revision, numbers: list[int], gone: list[Span], every_unknown: bool
+    revision: BifEditor, numbers: list[int], gone: list[Span], every_unknown: bool
 ) -> None:
     """A symbol that stayed over removed bytes would keep them in the file."""
     source = revision.source
@@ -142,14 +140,14 @@ def _remove_symbols_over(
         start, end = _span(symbol)
         before = bisect_left(merged, (end,))
         overlaps = symbol.size and before and merged[before - 1][1] > start
-        if source.meanings[number] and overlaps:
+        if source.demangled[number] and overlaps:
             raise DamagedError(f"symbol {symbol.name} covers bytes of a part that is to be removed")
-        if overlaps or (every_unknown and not source.meanings[number]):
+        if overlaps or (every_unknown and not source.demangled[number]):
             revision.rewrite.remove_symbol(number)
             revision.changes.append(f"removed symbol {symbol.name or '(unnamed)'}")
 
 
-def _strip_images(revision: Revision, groups: set[str]) -> bool:
+def _strip_images(revision: BifEditor, groups: set[str]) -> bool:
     """Images have IL and debug information of their own. Returns whether any was removed."""
     source = revision.source
     size = 0
@@ -189,7 +187,7 @@ def _without_debug_sections(data: bytes, groups: set[str]) -> bytes:
     doomed = [n for n, s in enumerate(image.sections) if s.data and _section_is_in(s.name, groups)]
     if not doomed:
         return data
-    rewrite = Rewrite(image)
+    rewrite = ElfEditor(image)
     for index in doomed:
         rewrite.set_section(index, b"")
     return write(rewrite.finish())
@@ -205,7 +203,7 @@ def _has_il_encoding(bif: Bif) -> bool:
 
 
 def _is_portable(bif: Bif) -> bool:
-    has_text = any(part in ("il", "binary_il", "hsail_text") for part, _ in bif.holders)
+    has_text = any(part in ("il", "binary_il", "hsail_text") for part, _ in bif.part_symbols)
     return has_text or bif.has_portable_program
 
 

@@ -21,7 +21,7 @@ def table_alignment(bits: int, alignments: Iterable[int]) -> int:
     return bits // 8 if max(alignments) > 1 else 1
 
 
-def find_places(data: bytes, tables: Tables) -> tuple[list[Place], int]:
+def find_places(data: bytes, tables: Tables) -> tuple[list[Place], int]:  # noqa: C901
     """Each piece's place, and where the last one ends."""
     header, sections, segments, _ = tables
     bits = header.bits

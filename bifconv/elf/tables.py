@@ -44,7 +44,7 @@ def read_header(data: Buffer) -> ElfHeader:
     return ELF_HEADER[32 * data[4]].parse(data)
 
 
-def read_tables(data: Buffer) -> Tables:
+def read_tables(data: Buffer) -> Tables:  # noqa: C901
     """The header and tables of the ELF file that starts `data`."""
     header = read_header(data)
     bits, size = header.bits, len(data)

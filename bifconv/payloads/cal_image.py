@@ -4,12 +4,12 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from bifconv import chips, limits
-from bifconv.chips import Chip
+from bifconv import limits
 from bifconv.elf.notes import Note, read_notes
 from bifconv.elf.tables import Tables, body, read_tables, section_names
 from bifconv.errors import Context, DamagedError, LimitError
-from bifconv.model import Code
+from bifconv.model import Code, chips
+from bifconv.model.chips import Chip
 from bifconv.structs import cal, elf
 from bifconv.structs.cal import ENCODING_ENTRY, PROGRAM_INFO_KEYS, EncodingEntry
 from bifconv.structs.elf import ProgramHeader, SectionHeader

@@ -77,7 +77,7 @@ def is_text(data: bytes) -> bool:
     return 0 not in data[:4]
 
 
-def decode(data: bytes) -> TextMetadata:
+def decode(data: bytes) -> TextMetadata:  # noqa: C901
     """One block of metadata."""
     block = text.decode(data).removeprefix("\ufeff").replace("\r\n", "\n").strip("\0\r\n ")
     first, *lines = [line.removeprefix(";") for line in block.split("\n")]

@@ -1,7 +1,7 @@
 import pytest
 
 import bifconv
-from bifconv.analysis.structure import SEVERITIES
+from bifconv.rules import SEVERITIES
 from bifconv.structs import KernelHeader
 from tests.support import fixture, fixture_set, make, real, real_bifs, validator
 

@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 import pytest
 
 import bifconv
-from bifconv.batch import output
+from bifconv.files import output
 from tests.support import files_under, make, posix_only
 
 

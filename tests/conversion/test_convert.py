@@ -4,8 +4,8 @@ import re
 import pytest
 
 import bifconv
-from bifconv import chips
-from bifconv.bif import revision
+from bifconv.formats.bif import editor as revision
+from bifconv.model import chips
 from tests.support import (
     VERSIONS,
     Outside,
@@ -279,9 +279,9 @@ def test_a_writer_that_goes_wrong_is_caught_by_the_read_back(monkeypatch):
 
 
 def test_so_is_a_payload_that_moves_wrongly(monkeypatch):
-    binary, set_symbol = make(), revision.Rewrite.set_symbol
+    binary, set_symbol = make(), revision.ElfEditor.set_symbol
     monkeypatch.setattr(
-        revision.Rewrite, "set_symbol", lambda *given: set_symbol(*given[:3], given[3][::-1])
+        revision.ElfEditor, "set_symbol", lambda *given: set_symbol(*given[:3], given[3][::-1])
     )
     with pytest.raises(bifconv.RefusedError, match="__AMDIL_add_header would not read back"):
         bifconv.convert(binary, "3.0")

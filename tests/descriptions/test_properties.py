@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bifconv
-from bifconv import chips
+from bifconv.model import chips
 from tests.support import VERSIONS, Outside, essence
 
 NAMES = st.sampled_from(["a_kernel", "b_metadata", "no", "__OpenCL_x", "compile"]) | st.from_regex(

@@ -1,0 +1,1 @@
+"""The file system: walking inputs, and the one place that writes outputs."""

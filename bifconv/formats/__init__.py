@@ -1,0 +1,1 @@
+"""The kinds of file: telling them apart, and loading each as a `Binary`."""

@@ -1,0 +1,1 @@
+"""What each loader would do with a file."""
