@@ -37,7 +37,7 @@ def carve(
                 yield item
             elif on_obstacle:
                 on_obstacle(item)
-            elif not item.is_fragment and not obstacles:
+            elif item.is_failure and not obstacles:
                 obstacles.append(item)
         for obstacle in obstacles:
             raise type(obstacle.error)(str(obstacle))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bifconv.errors import BifError
 from bifconv.formats import loading
@@ -44,15 +44,37 @@ class Found:
         return loading.load(self.view)
 
 
+ObstacleKind = Literal["damaged", "limit", "fragment", "unopened", "foreign"]
+
+
 class Obstacle(NamedTuple):
-    """Something that could not be searched or taken out whole."""
+    """Something that was recognised, and could not be searched or taken out whole."""
 
     within: tuple[str, ...]
     offset: int
     error: BifError
-    is_fragment: bool = False
-    """A mere header in the middle of other data, as any used disk has."""
+    kind: ObstacleKind = "damaged"
+    """
+    - damaged: it breaks its format's rules.
+    - limit: it is past one of the limits.
+    - fragment: a mere header in the middle of other data, as any used disk has.
+    - unopened: it may be sound, but it is encrypted or of a kind that is not opened.
+    - foreign: GPU code of a format that bifconv does not load.
+    """
+    what: str = "data"
+    """A short noun, such as "7z archive" or "BRIG module"."""
+
+    @property
+    def is_fragment(self) -> bool:
+        return self.kind == "fragment"
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether a binary may have been missed here. Fragments and foreign code hide none."""
+        return self.kind not in ("fragment", "foreign")
 
     def __str__(self) -> str:
-        place = [*self.within, *([f"byte {self.offset:,}"] if self.offset else [])]
+        place = list(self.within)
+        if self.offset:
+            place.append(f"byte {self.offset:,}")
         return ": ".join([*place, self.error.reason])

@@ -47,7 +47,7 @@ class Search:
 
     def run(self, view: memoryview, within: tuple[str, ...] = ()) -> Iterator[Item]:
         if len(within) > limits.ARCHIVE_DEPTH:
-            yield Obstacle(
+            yield _failure(
                 within, 0, LimitError(f"it is nested more than {limits.ARCHIVE_DEPTH} deep")
             )
         elif view:
@@ -98,7 +98,7 @@ class _Pass:
                 yield from self._archive(at, view[at:], Archive.tar_members)
 
     def _giving_up(self, at: int) -> Obstacle:
-        return Obstacle(self._within, at, LimitError("too many false starts to search on"))
+        return _failure(self._within, at, LimitError("too many false starts to search on"))
 
     def _windows(self) -> Iterator[int]:
         for start in range(0, len(self._view), _WINDOW):
@@ -149,16 +149,16 @@ class _Pass:
             for name, member in members(archive):
                 within = (*self._within, prefix + name)
                 if isinstance(member, BifError):
-                    yield Obstacle(within, 0, member)
+                    yield _failure(within, 0, member)
                 else:
                     yield from self._search.run(member, within)
         except BifError as error:
             self._patience -= _LEAST_COST + archive.examined - archive.length
             # In the middle of other data, a magic that leads nowhere is chance.
             if not at or isinstance(error, LimitError):
-                yield Obstacle(self._within, at, error)
+                yield _failure(self._within, at, error)
             elif archive.length:
-                yield Obstacle(self._within, at, error, is_fragment=True)
+                yield Obstacle(self._within, at, error, "fragment")
         self._cursor = max(self._cursor, at + archive.length)
 
     def _binary(self, at: int, magic: bytes) -> Iterator[Item]:
@@ -187,9 +187,9 @@ class _Pass:
                 magic == bundles.CCOB_MAGIC and isinstance(error, LimitError)
             )
             if not at or self._search.budget.left < 0:
-                yield Obstacle(self._within, at, error)
+                yield _failure(self._within, at, error)
             elif is_header and at >= self._damaged_until:
-                yield Obstacle(self._within, at, error, is_fragment=True)
+                yield Obstacle(self._within, at, error, "fragment")
             return
         self._cursor = at + found.size
         yield found
@@ -226,6 +226,10 @@ class _Pass:
                 self._patience -= header.e_shnum * 16
                 return True
         return False
+
+
+def _failure(within: tuple[str, ...], at: int, error: BifError) -> Obstacle:
+    return Obstacle(within, at, error, "limit" if isinstance(error, LimitError) else "damaged")
 
 
 def _length(view: memoryview, kind: str | None, budget: Budget) -> int:
