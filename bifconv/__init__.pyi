@@ -18,9 +18,9 @@ from .carving.results import Found as Found
 from .catalogue.report import report as report
 from .catalogue.scanning import scan as scan
 from .conversion import convert as convert
-from .descriptions.building import build as build
-from .descriptions.dumping import dump as dump
-from .descriptions.dumping import dump_with_files as dump_with_files
+from .descriptions.build import build as build
+from .descriptions.dump import dump as dump
+from .descriptions.dump import dump_with_files as dump_with_files
 from .descriptions.fixture_set import fixtures as fixtures
 from .editing.kernels import replace_kernel as replace_kernel
 from .editing.parts import remove_kernel as remove_kernel

@@ -14,7 +14,7 @@ from bifconv.errors import Context
 @options.overwrite
 def command(description: str, output: str, overwrite: bool) -> None:
     """Make a BIF, a code object or a bundle from a YAML description."""
-    from bifconv.descriptions.building import build_with_sources
+    from bifconv.descriptions.build import build_with_sources
     from bifconv.files.inputs import named
 
     terminal.require_pipe_for_binary(output)

@@ -22,7 +22,7 @@ from bifconv.errors import UsageError
 @options.overwrite
 def command(file: str, output: str, payload_files: bool, overwrite: bool) -> None:
     """Describe a BIF in YAML that builds back to the same bytes."""
-    from bifconv.descriptions.dumping import dump, dump_with_files
+    from bifconv.descriptions.dump import dump, dump_with_files
     from bifconv.files.guard import Guard
     from bifconv.files.output import mode_like, save_tree
 

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from bifconv.descriptions import bifs, code_objects, schema
-from bifconv.descriptions.building import build_with_sources, validated
-from bifconv.descriptions.kernels import KernelBuilder
-from bifconv.descriptions.values import Sources
+from bifconv.descriptions import schema
+from bifconv.descriptions.build import bifs, build_with_sources, code_objects, validated
+from bifconv.descriptions.build.kernels import KernelBuilder
+from bifconv.descriptions.schema.values import Sources
 from bifconv.errors import UsageError
 from bifconv.formats.bif.layouts import FAMILIES, VERSIONS, is_3x, parse_version
 from bifconv.model import chips as chip_table

@@ -1,8 +1,8 @@
 """The x86 image of a described CPU file: an ELF object, as drivers since 2014 make."""
 
 from bifconv import text
-from bifconv.descriptions.arguments import LANES
-from bifconv.descriptions.kernels import KernelBuilder
+from bifconv.descriptions.build.arguments import LANES
+from bifconv.descriptions.build.kernels import KernelBuilder
 from bifconv.elf.assembly import Entry, assemble, table_sections
 from bifconv.elf.model import Section
 from bifconv.elf.relocations import Relocation, write_relocations

@@ -1,15 +1,16 @@
 """A BIF from its description."""
 
 from bifconv import limits
-from bifconv.descriptions import code_objects, cpu_defaults, layout, schema
-from bifconv.descriptions.kernels import (
+from bifconv.descriptions import schema
+from bifconv.descriptions.build import code_objects, cpu_defaults, layout
+from bifconv.descriptions.build.kernels import (
     FIRST_FUNCTION_ID,
     KernelBuilder,
     Program,
     function_metadata,
 )
-from bifconv.descriptions.layout import Draft
-from bifconv.descriptions.mistakes import MistakeError, at
+from bifconv.descriptions.build.layout import Draft
+from bifconv.descriptions.schema.mistakes import MistakeError, at
 from bifconv.elf.assembly import Entry
 from bifconv.elf.notes import Note
 from bifconv.elf.writer import write

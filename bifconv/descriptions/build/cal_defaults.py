@@ -1,7 +1,7 @@
 """A CAL image from a description: given encoding by encoding, or as a driver would make it."""
 
 from bifconv.descriptions import schema
-from bifconv.descriptions.arguments import DEFAULT_UAV
+from bifconv.descriptions.build.arguments import DEFAULT_UAV
 from bifconv.elf.notes import Note, write_notes
 from bifconv.model import Code, Interface
 from bifconv.model.chips import Chip

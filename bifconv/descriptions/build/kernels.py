@@ -4,8 +4,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from bifconv import text
-from bifconv.descriptions import arguments, cal_defaults, schema
-from bifconv.descriptions.mistakes import MistakeError, at, with_fields
+from bifconv.descriptions import schema
+from bifconv.descriptions.build import arguments, cal_defaults
+from bifconv.descriptions.schema.mistakes import MistakeError, at, with_fields
 from bifconv.errors import DamagedError
 from bifconv.formats.bif.layouts import is_3x, kernel_parts
 from bifconv.model import Code, Interface, Printf

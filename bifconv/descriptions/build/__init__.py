@@ -8,9 +8,10 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from bifconv import limits
-from bifconv.descriptions import bifs, code_objects, overrides, schema
-from bifconv.descriptions.mistakes import MistakeError, at
-from bifconv.descriptions.values import Node, Sources
+from bifconv.descriptions import schema
+from bifconv.descriptions.build import bifs, code_objects, overrides
+from bifconv.descriptions.schema.mistakes import MistakeError, at
+from bifconv.descriptions.schema.values import Node, Sources
 from bifconv.errors import BifError, Context, DamagedError, DescriptionError
 from bifconv.formats import loading
 from bifconv.formats.bundles import ccob, plain

@@ -8,11 +8,11 @@ from contextlib import suppress
 from typing import Any
 
 from bifconv.descriptions import schema
-from bifconv.descriptions.building import validate
-from bifconv.descriptions.kernels import REGISTER_BLOCKS, KernelBuilder, Program
-from bifconv.descriptions.mistakes import departures
-from bifconv.descriptions.values import Sources
-from bifconv.descriptions.yaml_writer import Flow, Hex
+from bifconv.descriptions.build import validate
+from bifconv.descriptions.build.kernels import REGISTER_BLOCKS, KernelBuilder, Program
+from bifconv.descriptions.dump.yaml_writer import Flow, Hex
+from bifconv.descriptions.schema.mistakes import departures
+from bifconv.descriptions.schema.values import Sources
 from bifconv.errors import BifError
 from bifconv.model import Kernel
 from bifconv.payloads import binary_metadata, cal_image, compiler_record, kernel_code, text_metadata

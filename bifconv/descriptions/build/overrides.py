@@ -3,7 +3,7 @@
 from typing import Any
 
 from bifconv.descriptions import schema
-from bifconv.descriptions.mistakes import MistakeError, at, with_fields
+from bifconv.descriptions.schema.mistakes import MistakeError, at, with_fields
 from bifconv.elf.reader import read
 from bifconv.elf.tables import read_tables
 from bifconv.formats.bif.machines import FAMILIES

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, PlainValidator
 
-from bifconv.descriptions.values import (
+from bifconv.descriptions.schema.values import (
     BLOB_KEYS,
     U8,
     U16,

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from bifconv.descriptions import bifs, code_objects, schema
-from bifconv.descriptions.building import validate
-from bifconv.descriptions.kernel_dump import Keys
-from bifconv.descriptions.kernels import Program
-from bifconv.descriptions.survey import Survey
-from bifconv.descriptions.values import Sources
-from bifconv.descriptions.yaml_writer import Flow, Hex
+from bifconv.descriptions import schema
+from bifconv.descriptions.build import bifs, code_objects, validate
+from bifconv.descriptions.build.kernels import Program
+from bifconv.descriptions.dump.kernels import Keys
+from bifconv.descriptions.dump.layout import Survey
+from bifconv.descriptions.dump.yaml_writer import Flow, Hex
+from bifconv.descriptions.schema.values import Sources
 from bifconv.elf.writer import write
 from bifconv.errors import RefusedError
 from bifconv.formats.hsa import notes, packing

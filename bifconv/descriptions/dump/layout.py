@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from bifconv.descriptions import layout, schema
-from bifconv.descriptions.layout import SECTION_FIELDS, Draft
-from bifconv.descriptions.mistakes import departures
-from bifconv.descriptions.yaml_writer import Flow, FlowList, Hex
+from bifconv.descriptions import schema
+from bifconv.descriptions.build import layout
+from bifconv.descriptions.build.layout import SECTION_FIELDS, Draft
+from bifconv.descriptions.dump.yaml_writer import Flow, FlowList, Hex
+from bifconv.descriptions.schema.mistakes import departures
 from bifconv.elf.assembly import Entry, TableKeys
 from bifconv.elf.model import USUAL, Elf, Place, Section, Symbol
 from bifconv.elf.writer import string_table

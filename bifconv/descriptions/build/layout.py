@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bifconv import limits
 from bifconv.descriptions import schema
-from bifconv.descriptions.mistakes import MistakeError, at, with_fields
+from bifconv.descriptions.schema.mistakes import MistakeError, at, with_fields
 from bifconv.elf.assembly import Entry, TableKeys, assemble, table_sections
 from bifconv.elf.model import Elf, Place, Section, Segment
 from bifconv.formats.bif.layouts import new_section, symbol_type

@@ -4,14 +4,14 @@ from contextlib import suppress
 from typing import Any
 
 from bifconv import limits
-from bifconv.descriptions import bifs, cpu_defaults, schema
-from bifconv.descriptions.building import build_with_sources, validate
-from bifconv.descriptions.code_object_dump import CodeObjectDump
-from bifconv.descriptions.kernel_dump import KernelDump, Keys, interface_keys, text_forms
-from bifconv.descriptions.kernels import KernelBuilder, function_metadata
-from bifconv.descriptions.survey import Survey
-from bifconv.descriptions.values import Sources
-from bifconv.descriptions.yaml_writer import Hex, Writer
+from bifconv.descriptions import schema
+from bifconv.descriptions.build import bifs, build_with_sources, cpu_defaults, validate
+from bifconv.descriptions.build.kernels import KernelBuilder, function_metadata
+from bifconv.descriptions.dump.code_objects import CodeObjectDump
+from bifconv.descriptions.dump.kernels import KernelDump, Keys, interface_keys, text_forms
+from bifconv.descriptions.dump.layout import Survey
+from bifconv.descriptions.dump.yaml_writer import Hex, Writer
+from bifconv.descriptions.schema.values import Sources
 from bifconv.errors import BifError, Context, LimitError, RefusedError
 from bifconv.formats.bif import aliases
 from bifconv.formats.bif.file import Bif

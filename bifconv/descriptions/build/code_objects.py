@@ -6,11 +6,12 @@ from typing import Any
 import yaml
 
 from bifconv import limits, text
-from bifconv.descriptions import arguments, layout, schema
-from bifconv.descriptions.kernels import KernelBuilder, Program
-from bifconv.descriptions.layout import Draft
-from bifconv.descriptions.linking import link, linked_sections
-from bifconv.descriptions.mistakes import at
+from bifconv.descriptions import schema
+from bifconv.descriptions.build import arguments, layout
+from bifconv.descriptions.build.kernels import KernelBuilder, Program
+from bifconv.descriptions.build.layout import Draft
+from bifconv.descriptions.build.linking import link, linked_sections
+from bifconv.descriptions.schema.mistakes import at
 from bifconv.elf.assembly import Entry
 from bifconv.elf.model import Elf, Section
 from bifconv.elf.notes import Note

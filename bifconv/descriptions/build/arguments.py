@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from bifconv.descriptions import schema
-from bifconv.descriptions.mistakes import MistakeError, at
+from bifconv.descriptions.schema.mistakes import MistakeError, at
 from bifconv.model.interface import ACCESSES, HIDDEN_PREFIX, IMAGES, KIND_SPACES, SCALARS, Argument
 from bifconv.text import nearest
 
