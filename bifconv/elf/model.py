@@ -1,7 +1,9 @@
-"""The picture. Offsets are not in it: the writer derives them from each piece's `Place`."""
+"""An ELF file in memory. File offsets are computed when it is written."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from bifconv.elf.body import LARGE, Body, Chunk
 from bifconv.structs.elf import (
     SHT_NULL,
     SHT_PROGBITS,
@@ -10,7 +12,6 @@ from bifconv.structs.elf import (
     ElfHeader,
     ProgramHeader,
 )
-from bifconv.structs.record import new
 
 
 class Place(NamedTuple):
@@ -47,7 +48,54 @@ class Section(NamedTuple):
     """For a string table: where each name that it supplies starts in `data`."""
 
     def __repr__(self) -> str:
-        return f"<Section {self.name!r}, {len(self.data) or self.unstored_size:,} bytes>"
+        return f"<Section {self.name!r}, {self.size or self.unstored_size:,} bytes>"
+
+    @property
+    def size(self) -> int:
+        """`len(data)`, without copying a large section."""
+        return len(self.data)
+
+    @property
+    def chunks(self) -> Sequence[Chunk]:
+        """`data` in pieces, without copying a large section."""
+        return (self.data,)
+
+    def view(self, start: int, end: int) -> Chunk:
+        """`data[start:end]`, without copying a large section."""
+        return self.data[start:end]
+
+    def with_chunks(self, chunks: Sequence[Chunk]) -> "Section":
+        """This section with other bytes."""
+        if sum(map(len, chunks)) < LARGE:
+            return self._replace(data=b"".join(chunks))
+        return LargeSection._make(self._replace(data=Body(chunks)))  # type: ignore[arg-type]
+
+
+class LargeSection(Section):
+    """A section whose `data` field may hold a `Body`. Reading `data` still gives bytes."""
+
+    __slots__ = ()
+
+    @property
+    def _body(self) -> Body:
+        stored: bytes | Body = super().data
+        return stored if isinstance(stored, Body) else Body([stored])
+
+    @property
+    def data(self) -> bytes:
+        return self._body.joined
+
+    @property
+    def size(self) -> int:
+        return len(self._body)
+
+    @property
+    def chunks(self) -> Sequence[Chunk]:
+        return self._body.chunks
+
+    def view(self, start: int, end: int) -> Chunk:
+        views = list(self._body.between(start, end))
+        return views[0] if len(views) == 1 else b"".join(views)
 
 
 NULL_SECTION = Section("", type=SHT_NULL, align=0)
@@ -73,7 +121,7 @@ class Symbol(NamedTuple):
 
     def renamed(self, name: str) -> "Symbol":
         """The same bytes under another name."""
-        return new(Symbol, (name, *self[1:]))
+        return self._replace(name=name)
 
 
 class Segment(NamedTuple):
@@ -133,12 +181,17 @@ class Elf(NamedTuple):
 
         `base` is the value that stands for the section's first byte.
         """
-        _, value, size, _, _, index = symbol
-        if not size:
+        view = self.view(symbol, base)
+        return None if view is None else bytes(view)
+
+    def view(self, symbol: Symbol, base: int = 0) -> Chunk | None:
+        """`payload`, without copying from a large section."""
+        if not symbol.size:
             return b""
-        if index >= len(self.sections) or value < base:
+        start = symbol.value - base
+        if symbol.section >= len(self.sections) or start < 0:
             return None
-        data = self.sections[index].data
-        return (
-            data[value - base : value - base + size] if value - base + size <= len(data) else None
-        )
+        section = self.sections[symbol.section]
+        if start + symbol.size > section.size:
+            return None
+        return section.view(start, start + symbol.size)

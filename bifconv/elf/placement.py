@@ -91,6 +91,8 @@ def lay_out(elf: Elf, sizes: Sequence[int], most: int) -> tuple[list[int], list[
 
 def tie_segments(tables: Tables) -> tuple[Segment, ...]:
     """The program headers, with their extents counted from the sections that they cover."""
+    if not tables.segments:
+        return ()
     spans = sorted(
         (section.sh_offset, section.sh_offset + section.sh_size, index)
         for index, section in enumerate(tables.sections)

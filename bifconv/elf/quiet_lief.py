@@ -31,19 +31,19 @@ def library() -> ModuleType:
 
 
 @cache
-def _parser(kind: str) -> tuple[Any, Any, Any, Any]:
-    module, logging = getattr(library(), kind), library().logging
-    config = module.ParserConfig()
+def _quick_config(kind: str) -> Any:
+    """Options that make lief read no more than bifconv needs."""
+    config = getattr(library(), kind).ParserConfig()
     for option in dir(config):
         if option.startswith("parse_"):
             setattr(config, option, option in _WANTED[kind])
-    return module.parse, config, logging.level_scope, logging.LEVEL.OFF
+    return config
 
 
-def _parse(kind: str, data: bytes) -> Any:
-    parse, config, log_level, off = _parser(kind)
-    with _LOG_LEVEL, log_level(off):
-        parsed = parse(data, config)
+def _parse(kind: str, data: bytes, config: Any = None) -> Any:
+    lief = library()
+    with _LOG_LEVEL, lief.logging.level_scope(lief.logging.LEVEL.OFF):
+        parsed = getattr(lief, kind).parse(data, config or _quick_config(kind))
     if parsed is None:
         raise DamagedError(f"lief cannot read it as {kind}")
     return parsed
@@ -57,6 +57,12 @@ def name_of(name: str | bytes) -> str:
 def parse_elf(data: bytes) -> "lief.ELF.Binary":
     """Sections and symbols."""
     parsed: lief.ELF.Binary = _parse("ELF", data)
+    return parsed
+
+
+def parse_whole_elf(data: bytes) -> "lief.ELF.Binary":
+    """Everything that lief can read."""
+    parsed: lief.ELF.Binary = _parse("ELF", data, library().ELF.ParserConfig.all)
     return parsed
 
 

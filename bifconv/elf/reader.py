@@ -1,167 +1,164 @@
-"""Bytes to picture. lief reads the sections' names and the symbols."""
+"""Reads an ELF file into an `Elf`."""
 
 from collections.abc import Sequence
-from itertools import islice
-from operator import attrgetter
-from typing import Any
 
 from bifconv import limits
-from bifconv.elf.model import Elf, Section, Symbol
+from bifconv.elf.body import LARGE
+from bifconv.elf.model import Elf, Place, Section, Symbol
 from bifconv.elf.placement import find_places, tie_segments
-from bifconv.elf.quiet_lief import name_of, parse_elf
-from bifconv.elf.tables import UNSTORED, Tables, body, read_header, read_tables
+from bifconv.elf.tables import UNSTORED, Tables, body, read_tables
 from bifconv.errors import DamagedError, LimitError
-from bifconv.structs.elf import ELF_HEADER, SHT_DYNSYM, SHT_STRTAB, SHT_SYMTAB, SYMBOL_ENTRY
-from bifconv.structs.record import new
-from bifconv.text import c_string
-
-_MACHINE_LOW_BYTE = ELF_HEADER[32].offsets["e_machine"]
-_lief_extent = attrgetter("name", "offset", "size")
-_lief_symbol = attrgetter("name", "value", "size", "information", "other", "shndx")
+from bifconv.structs.elf import (
+    SHT_DYNSYM,
+    SHT_STRTAB,
+    SHT_SYMTAB,
+    SYMBOL_ENTRY,
+    SectionHeader,
+    SymbolEntry,
+)
+from bifconv.text import decode
 
 
 def read(data: bytes) -> Elf:
-    """The picture of the ELF file in `data`."""
-    header, headers, segments, _ = tables = read_tables(data)
-    if not headers:
+    """The ELF file in `data`."""
+    tables = read_tables(data)
+    header = tables.header
+    if not tables.sections:
         raise DamagedError("ELF header: there is no section table")
-    section_names, kinds, *_ = zip(*headers, strict=True)
-    _check_names(data, tables, header.e_shstrndx, section_names)
-    name_offsets = {header.e_shstrndx: section_names}
-    symbol_names: tuple[int, ...] = ()
-    if SHT_SYMTAB in kinds:
-        index = kinds.index(SHT_SYMTAB)
-        symbol_names = _check_symbols(data, tables, index)
-        strings = headers[index].sh_link
-        name_offsets[strings] = name_offsets.get(strings, ()) + symbol_names
+    name_offsets = {header.e_shstrndx: tuple([section.sh_name for section in tables.sections])}
+    names = _read_names(data, tables, header.e_shstrndx, name_offsets[header.e_shstrndx])
 
-    parsed = _parse(data, bool(segments))
-    names = _rows(_lief_extent, parsed.sections)
-    symbols = tuple([new(Symbol, row) for row in _rows(_lief_symbol, parsed.symtab_symbols)])
-    if len(names) != len(headers) or len(symbols) != len(symbol_names):
-        raise DamagedError(
-            f"section table: it lists {len(headers)} sections and {len(symbol_names)} symbols, "
-            f"of which lief can read {len(names)} and {len(symbols)}"
-        )
+    symbols: tuple[Symbol, ...] = ()
+    if (symbol_table := _first_of_type(tables, SHT_SYMTAB)) is not None:
+        symbols, offsets = _read_symbols(data, tables, symbol_table)
+        strings = tables.sections[symbol_table].sh_link
+        name_offsets[strings] = name_offsets.get(strings, ()) + offsets
 
-    places, end = find_places(data, tables)
-    sections = []
-    for index, (_, kind, flags, address, at, size, link, info, align, step) in enumerate(headers):
-        stored, unstored = (b"", size) if kind in UNSTORED else (data[at : at + size], 0)
-        sections.append(new(Section, (
-            names[index][0], stored, kind, flags, address, link, info, align, step,
-            unstored, places[index + 1], name_offsets.get(index, ()),
-        )))  # fmt: skip
-    tied = tie_segments(tables) if segments else ()
-    return new(Elf, (header, tuple(sections), symbols, tied, places[0], places[-1], data[end:]))
+    (segment_table, *places, section_table), end = find_places(data, tables)
+    sections = [
+        _read_section(data, section, names[index], places[index], name_offsets.get(index, ()))
+        for index, section in enumerate(tables.sections)
+    ]
+    return Elf(
+        header=header,
+        sections=tuple(sections),
+        symbols=symbols,
+        segments=tie_segments(tables),
+        segment_table=segment_table,
+        section_table=section_table,
+        tail=data[end:],
+    )
 
 
 def first_mismatch(data: bytes, planned: Elf) -> str | None:
-    """Read a file just written back with lief, and name the first thing that is not as planned."""
-    parsed = _parse(data, bool(planned.segments))
-    if tuple(_rows(_lief_symbol, parsed.symtab_symbols)) != planned.symbols:
-        return "the symbol table"
-    extents = _rows(_lief_extent, parsed.sections)
-    if len(extents) != len(planned.sections):
-        return "the section table"
-    tables = planned.tables()
-    for index, (name, offset, size) in enumerate(extents):
-        section = planned.sections[index]
-        if name != section[0]:
-            return "the section table"
-        stored = section[1]
-        if (
-            stored
-            and index not in tables
-            and (size != len(stored) or not data.startswith(stored, offset))
-        ):
-            return f"section {name}"
-    return None
+    """See `second_opinion.first_disagreement`."""
+    from bifconv.elf.second_opinion import first_disagreement
+
+    return first_disagreement(data, planned)
 
 
 def is_within_limits(elf: Elf, size: int) -> bool:
-    """Whether `read` would take a file of `size` bytes that is pictured so."""
+    """Whether `read` would accept `elf` once it is written as a file of `size` bytes."""
     if len(elf.sections) > limits.SECTIONS or len(elf.symbols) > limits.SYMBOLS:
         return False
-    return sum([s[2] for s in elf.symbols if s[2] <= size]) <= limits.shared_bytes(size)
+    covered = sum([symbol.size for symbol in elf.symbols if symbol.size <= size])
+    return covered <= limits.shared_bytes(size)
 
 
 def dynamic_symbols(data: bytes, elf: Elf) -> tuple[Symbol, ...]:
-    """The symbols of `.dynsym`, which lief is not shown; none if `elf` has no such table."""
-    index = next((n for n, section in enumerate(elf.sections) if section.type == SHT_DYNSYM), None)
-    if index is None:
-        return ()
-    tables = read_tables(data)
-    _check_symbols(data, tables, index)
+    """The symbols of `.dynsym`; none if `elf` has no such table."""
+    for index, section in enumerate(elf.sections):
+        if section.type == SHT_DYNSYM:
+            symbols, _ = _read_symbols(data, read_tables(data), index)
+            return symbols
+    return ()
+
+
+def _first_of_type(tables: Tables, sh_type: int) -> int | None:
+    for index, section in enumerate(tables.sections):
+        if section.sh_type == sh_type:
+            return index
+    return None
+
+
+def _read_section(
+    data: bytes, header: SectionHeader, name: str, place: Place, name_offsets: tuple[int, ...]
+) -> Section:
+    size = 0 if header.sh_type in UNSTORED else header.sh_size
+    start, end = header.sh_offset, header.sh_offset + size
+    section = Section(
+        name=name,
+        data=data[start:end] if size < LARGE else b"",
+        type=header.sh_type,
+        flags=header.sh_flags,
+        address=header.sh_addr,
+        link=header.sh_link,
+        info=header.sh_info,
+        align=header.sh_addralign,
+        entry_size=header.sh_entsize,
+        unstored_size=header.sh_size - size,
+        place=place,
+        name_offsets=name_offsets,
+    )
+    if size < LARGE:
+        return section
+    return section.with_chunks([memoryview(data)[start:end]])
+
+
+def _read_symbols(
+    data: bytes, tables: Tables, index: int
+) -> tuple[tuple[Symbol, ...], tuple[int, ...]]:
+    """The symbols in section `index`, and the offsets of their names."""
     section = tables.sections[index]
-    strings = body(data, tables.sections[section.sh_link])
-    entries = SYMBOL_ENTRY[tables.header.bits].parse_table(body(data, section))
-    return tuple(Symbol(c_string(strings, entry.st_name), *entry[1:]) for entry in entries)
-
-
-def _parse(data: bytes, has_segments: bool) -> Any:
-    """lief is shown a header that cannot lead it astray.
-
-    Given program headers, it follows notes and dynamic entries that nothing has checked. And it
-    takes a file for big-endian if e_machine names a machine with its bytes swapped, as that of
-    Devastator does: 0x0400.
-    """
-    if has_segments or not data[_MACHINE_LOW_BYTE]:
-        header = read_header(data)
-        record = ELF_HEADER[header.bits]
-        data = (
-            record.build(header._replace(e_machine=0, e_phoff=0, e_phnum=0)) + data[record.size :]
-        )
-    return parse_elf(data)
-
-
-def _rows(fields: Any, items: Any) -> list[tuple[Any, ...]]:
-    """Fields of lief's objects, the name first."""
-    # Running one of its iterators to the end costs a C++ exception.
-    rows = list(map(fields, islice(items, len(items))))
-    for row in rows:
-        if row[0].__class__ is bytes:
-            return [(name_of(name), *rest) for name, *rest in rows]
-    return rows
-
-
-def _check_symbols(data: bytes, tables: Tables, index: int) -> tuple[int, ...]:
-    """The offsets of a table's names, once it is known to be safe to read."""
-    _, _, _, _, start, size, strings, _, _, _ = tables.sections[index]
     record = SYMBOL_ENTRY[tables.header.bits]
-    count, partial_entry = divmod(size, record.size)
+    count, partial_entry = divmod(section.sh_size, record.size)
     if partial_entry:
-        raise DamagedError(f"section {index}: {size} bytes are not whole symbols")
+        raise DamagedError(f"section {index}: {section.sh_size} bytes are not whole symbols")
     if count > limits.SYMBOLS:
         raise LimitError(f"section {index}: {count:,} symbols; the limit is {limits.SYMBOLS:,}")
-    names, _, sizes, _, _, homes = record.columns(data[start : start + size])
-    _check_names(data, tables, strings, names)
-    if sum(sizes) > (most := limits.shared_bytes(len(data))):
-        room = [0 if s.sh_type in UNSTORED else s.sh_size for s in tables.sections]
-        pairs = zip(sizes, homes, strict=True)
-        total = sum(size for size, home in pairs if home < len(room) and size <= room[home])
-        if total > most:
-            raise LimitError(
-                f"section {index}: its symbols cover the same bytes many times: "
-                f"{total:,} bytes of {len(data):,}"
-            )
-    return names
+    entries = record.parse_table(body(data, section))
+    offsets = tuple([entry.st_name for entry in entries])
+    names = _read_names(data, tables, section.sh_link, offsets)
+    _check_coverage(len(data), tables, index, entries)
+    symbols = [
+        Symbol(name, entry.st_value, entry.st_size, entry.st_info, entry.st_other, entry.st_shndx)
+        for name, entry in zip(names, entries, strict=True)
+    ]
+    return tuple(symbols), offsets
 
 
-def _check_names(data: bytes, tables: Tables, index: int, offsets: Sequence[int]) -> None:
-    """Each name must end inside its table, and together they must not dwarf the file."""
-    sections = tables.sections
-    if not 0 < index < len(sections) or sections[index].sh_type != SHT_STRTAB:
-        raise DamagedError(f"section {index} should hold names, but is not a string table")
-    if not offsets:
+def _check_coverage(file_size: int, tables: Tables, index: int, entries: list[SymbolEntry]) -> None:
+    """The payloads of a table's symbols must not add up to many times the file."""
+    most = limits.shared_bytes(file_size)
+    if sum([entry.st_size for entry in entries]) <= most:
         return
-    _, _, _, _, start, size, _, _, _, _ = sections[index]
-    last = max(offsets)
-    if last >= size or data.find(0, start + last, start + size) < 0:
-        raise DamagedError(f"section {index}: the name at offset {last:,} runs past its end")
-    if len(offsets) * size > limits.MIB:
-        budget = limits.shared_bytes(len(data))
-        for offset in offsets:
-            budget -= data.find(0, start + offset) - start - offset
-            if budget < 0:
-                raise LimitError(f"section {index}: its names share the same bytes many times")
+    # A symbol that does not fit in its section has no payload, so it costs nothing.
+    room = [0 if section.sh_type in UNSTORED else section.sh_size for section in tables.sections]
+    total = sum(
+        entry.st_size
+        for entry in entries
+        if entry.st_shndx < len(room) and entry.st_size <= room[entry.st_shndx]
+    )
+    if total > most:
+        raise LimitError(
+            f"section {index}: its symbols cover the same bytes many times: "
+            f"{total:,} bytes of {file_size:,}"
+        )
+
+
+def _read_names(data: bytes, tables: Tables, index: int, offsets: Sequence[int]) -> list[str]:
+    """The names at `offsets` in section `index`. Together they must not dwarf the file."""
+    if not 0 < index < len(tables.sections) or tables.sections[index].sh_type != SHT_STRTAB:
+        raise DamagedError(f"section {index} should hold names, but is not a string table")
+    strings = body(data, tables.sections[index])
+    budget = limits.shared_bytes(len(data))
+    names = []
+    for offset in offsets:
+        end = strings.find(0, offset)
+        if end < 0:
+            raise DamagedError(f"section {index}: the name at offset {offset:,} runs past its end")
+        budget -= end - offset
+        if budget < 0:
+            raise LimitError(f"section {index}: its names share the same bytes many times")
+        names.append(decode(strings[offset:end]))
+    return names
