@@ -1,5 +1,6 @@
 """Every error that bifconv raises on purpose."""
 
+import errno
 from types import TracebackType
 
 
@@ -80,9 +81,16 @@ class Context:
             if self.place:
                 error.reason = f"{self.place}: {error.reason}"
         elif isinstance(error, OSError):
-            raise FileError(error.strerror or str(error), self.file) from error
+            raise FileError(describe_os_error(error), self.file) from error
         elif isinstance(error, MemoryError):
             raise LimitError("it needs more memory than this process may use", self.file) from None
+
+
+def describe_os_error(error: OSError) -> str:
+    """The cause of an error of the operating system, without the file's name."""
+    if error.errno == errno.ENAMETOOLONG:
+        return "the path, or a name in it, is longer than this system allows"
+    return error.strerror or str(error)
 
 
 def refuse_losses(losses: list[str], allow_loss: bool) -> list[str]:

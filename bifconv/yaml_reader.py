@@ -1,25 +1,46 @@
 """YAML to plain data: the project's own tables, and documents that nobody vouches for."""
 
+import json
 import pkgutil
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from bifconv import limits
 from bifconv.errors import DamagedError, LimitError
 
+# PyYAML has its fast classes only where it was built with libyaml.
+if TYPE_CHECKING or yaml.__with_libyaml__:
+    SafeLoader = yaml.CSafeLoader
+    SafeDumper = yaml.CSafeDumper
+else:
+    SafeLoader = yaml.SafeLoader
+    SafeDumper = yaml.SafeDumper
+
 Path = tuple[str | int, ...]
 
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _TEXT_TAGS = {None, "!", "!str", *(f"tag:yaml.org,2002:{tag}" for tag in ("str", "map", "seq"))}
 _NO_KEY = object()
+_TAB_IN_INDENT = re.compile(r"\ufeff?[ -]*\t")
 
 
 def read_schema(name: str) -> Any:
     """One of the YAML files in `bifconv.schemas`."""
-    return yaml.load(pkgutil.get_data("bifconv.schemas", name) or b"", yaml.CSafeLoader)
+    return yaml.load(pkgutil.get_data("bifconv.schemas", name) or b"", SafeLoader)
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str | bytes) -> str:
+    line = error.problem_mark.line + 1 if error.problem_mark else 1
+    if isinstance(text, bytes):
+        text = text.decode(json.detect_encoding(text), errors="replace")
+    culprit = "".join(text.splitlines()[line - 1 : line])
+    if _TAB_IN_INDENT.match(culprit):
+        return f"line {line}: it is indented with tabs, and YAML allows only spaces there"
+    return f"line {line}: not valid YAML: {error.problem}"
 
 
 @dataclass(slots=True)
@@ -49,11 +70,10 @@ class Document:
         self._stack = [_Open([])]
         self._aliased_nodes = self._aliased_characters = 0
         try:
-            for event in yaml.parse(text, yaml.CSafeLoader):
+            for event in yaml.parse(text, SafeLoader):
                 self._take(event)
         except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise DamagedError(f"line {line}: not valid YAML: {error.problem}") from None
+            raise DamagedError(_syntax_error(error, text)) from None
         except (yaml.YAMLError, UnicodeError) as error:
             raise DamagedError(
                 f"not UTF-8 or UTF-16 text: {' '.join(str(error).split())}"

@@ -1,9 +1,8 @@
-"""Working through a chunk of a batch, in the order that suits the disk and the processor."""
+"""A chunk is the few items of a batch that one worker takes at a time."""
 
 import os
-from collections import deque
-from collections.abc import Callable, Generator, Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Protocol, TypeVar
 
 from bifconv.errors import FileError
@@ -20,67 +19,36 @@ class Work(Protocol):
 Item = TypeVar("Item", bound=Work)
 Outcome = TypeVar("Outcome")
 
-Stages = Generator[None, None, Outcome]
-"""Work that yields between its stages, and returns its outcome.
-
-Several items then go through each stage together, which keeps that stage's code in the
-processor's caches. Converting small files this way takes a tenth less time.
-"""
-Function = Callable[[Item], Outcome | Stages[Outcome]]
+Function = Callable[[Item], Outcome]
 OnCrash = Callable[[Item, str], Outcome]
 
-_ABREAST = 16
+_LARGEST_CHUNK = 96
 # Enough for nearly every BIF, and little to waste on a film that shares its folder.
 _READ_AHEAD = MIB
+
+
+def split(items: Iterator[Item], jobs: int) -> Iterator[list[Item]]:
+    """Chunks start small, so that a few large files still spread over every worker."""
+    taken = 0
+    while chunk := list(islice(items, min(_LARGEST_CHUNK, 1 + taken // (2 * jobs)))):
+        taken += len(chunk)
+        yield chunk
 
 
 def outcomes(
     function: Function[Item, Outcome], on_crash: OnCrash[Item, Outcome], chunk: list[Item]
 ) -> Iterator[Outcome]:
     """Each item's outcome, in order. That of one which raises is `on_crash(item, reason)`."""
-    _keep_freed_memory()
     # The first is read at once, so a hint would come too late.
     for item in chunk[1:]:
         if path := item.file:
             _read_ahead(path)
-    for start in range(0, len(chunk), _ABREAST):
-        group = chunk[start : start + _ABREAST]
-        yield from _in_turns([_guarded(function, on_crash, item) for item in group])
-
-
-def _guarded(
-    function: Function[Item, Outcome], on_crash: OnCrash[Item, Outcome], item: Item
-) -> Stages[Outcome]:
-    try:
-        work = function(item)
-        return (yield from work) if isinstance(work, Generator) else work
-    except Exception as error:
-        return on_crash(item, f"unexpected {type(error).__name__}: {error}")
-
-
-def _in_turns(works: list[Stages[Outcome]]) -> Iterator[Outcome]:
-    """Give each a stage in turn, but only for as long as the next outcome is still to come."""
-    waiting = deque(enumerate(works))
-    done: dict[int, Outcome] = {}
-    for wanted in range(len(works)):
-        while wanted not in done:
-            number, work = waiting.popleft()
-            try:
-                next(work)
-            except StopIteration as end:
-                done[number] = end.value
-            else:
-                waiting.append((number, work))
-        yield done.pop(wanted)
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """Or else glibc hands each group's memory back, and the next group faults it in again.
-
-    It keeps up to twice the largest block that it has seen freed: see mallopt(3).
-    """
-    bytes(8 * MIB)
+    for item in chunk:
+        try:
+            outcome = function(item)
+        except Exception as error:
+            outcome = on_crash(item, f"unexpected {type(error).__name__}: {error}")
+        yield outcome
 
 
 def _read_ahead(path: str) -> None:

@@ -8,7 +8,6 @@ from functools import partial
 from typing import NamedTuple
 
 from bifconv.batch import mirror, pool
-from bifconv.batch.chunks import Stages
 from bifconv.batch.mirror import Task
 from bifconv.batch.results import FileResult, result_of_error
 from bifconv.conversion import convert
@@ -18,9 +17,6 @@ from bifconv.files.inputs import STANDARD_STREAM, PathLike, Paths, path_list
 from bifconv.formats.bif.editor import Result
 from bifconv.formats.bif.layouts import parse_version
 from bifconv.model import Binary
-
-# A larger file is finished before the next is begun, so that memory holds one at a time.
-_MOST_TO_HOLD = 256 * 1024
 
 
 class _Job(NamedTuple):
@@ -43,7 +39,7 @@ def convert_files(
     checksums: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
-) -> Iterator[FileResult]:
+) -> Iterator[FileResult[None]]:
     """Convert files and folders into `destination`, as `bifconv convert` does.
 
     Yields one result for each file, in order. The work is done as the results are taken, on
@@ -68,7 +64,7 @@ def strip_files(
     checksums: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
-) -> Iterator[FileResult]:
+) -> Iterator[FileResult[None]]:
     """Strip files and folders into `destination`, as `bifconv strip` does. See `convert_files`."""
     from bifconv.editing.stripping import parse_groups, strip
 
@@ -80,7 +76,7 @@ def strip_files(
 
 def _run(
     job: _Job, inputs: Paths, destination: PathLike, jobs: int | None, executor: Executor | None
-) -> Iterator[FileResult]:
+) -> Iterator[FileResult[None]]:
     paths, target = path_list(inputs), os.fspath(destination)
     is_folder = mirror.names_a_folder(paths, target)
     tasks = mirror.plan(
@@ -96,40 +92,51 @@ def _run(
     )
 
 
-def _rewrite(job: _Job, task: Task) -> Stages[FileResult]:
-    source, destination, refusal = task
-    version = before = None
+def _rewrite(job: _Job, task: Task) -> FileResult[None]:
+    source = task.source
+    version = input_sha256 = None
     try:
         with Context(source.path):
             old = source.load(only_bif=True)
-            version, mode = old.version, output.mode_like(source.path)
-            before = hashlib.sha256(old.to_bytes()).hexdigest() if job.checksums else None
-            if refusal:
-                raise RefusedError(refusal, destination)
-            if is_small := len(old.to_bytes()) <= _MOST_TO_HOLD:
-                yield
+            version, input_sha256 = old.version, _checksum(job, old.to_bytes())
+            if task.refusal:
+                raise RefusedError(task.refusal, task.destination)
             new, changes = job.change(old)
             data = new.to_bytes()
-        if is_small:
-            yield
-        is_new = _save(job, destination, data, mode) and data != old.to_bytes()
+            is_new = _save(job, task, data) and data != old.to_bytes()
     except BifError as error:
-        return result_of_error(source, error)._replace(input_version=version, input_sha256=before)
+        failure = result_of_error(source, error)
+        return failure._replace(input_version=version, input_sha256=input_sha256)
     return FileResult(
-        source.path,
-        destination,
-        "converted" if is_new else "unchanged",
-        version,
-        job.version or new.version,
-        before,
-        hashlib.sha256(data).hexdigest() if job.checksums else None,
-        tuple(changes),
+        input=source.path,
+        output=task.destination,
+        status="converted" if is_new else "unchanged",
+        input_version=version,
+        output_version=job.version or new.version,
+        input_sha256=input_sha256,
+        output_sha256=_checksum(job, data),
+        changes=tuple(changes),
     )
 
 
-def _save(job: _Job, destination: str, data: bytes, mode: int) -> bool:
-    if destination == STANDARD_STREAM:
+def _checksum(job: _Job, data: bytes) -> str | None:
+    return hashlib.sha256(data).hexdigest() if job.checksums else None
+
+
+def _save(job: _Job, task: Task, data: bytes) -> bool:
+    """Write the output with its input's privacy and modification time. False if it is there."""
+    if task.destination == STANDARD_STREAM:
         if not job.dry_run:
             output.to_standard_output(data)
         return True
-    return output.save(destination, data, overwrite=job.overwrite, dry_run=job.dry_run, mode=mode)
+    if not job.dry_run:
+        mirror.make_folders(task)
+    file = task.source.file
+    return output.save(
+        task.destination,
+        data,
+        overwrite=job.overwrite,
+        dry_run=job.dry_run,
+        mode=mirror.mode_like(task.source),
+        modified_ns=os.stat(file).st_mtime_ns if file else None,
+    )

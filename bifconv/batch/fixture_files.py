@@ -1,8 +1,8 @@
 """Writing the ready fixture set."""
 
-import json
 import os
 from collections.abc import Iterable
+from typing import Any
 
 from bifconv.batch import mirror
 from bifconv.descriptions.fixture_set import Fixture, fixtures
@@ -25,8 +25,21 @@ def write_fixtures(
     files = [(fixture.name, fixture.data) for fixture in chosen]
     files += [(os.path.splitext(f.name)[0] + ".yaml", f.description.encode()) for f in chosen]
     output.save_tree(target, files, overwrite=overwrite)
-    entries = [json.dumps({"file": fixture.name, **fixture.expected}) for fixture in chosen]
-    manifests.write(
-        os.path.join(target, manifests.NAME), {}, "fixtures", entries, overwrite=overwrite
+
+    def still_there(earlier: dict[str, Any]) -> list[manifests.Entry]:
+        entries = earlier["fixtures"]
+        return [entry for entry in entries if os.path.exists(os.path.join(target, _file(entry)))]
+
+    manifests.merge(
+        os.path.join(target, manifests.NAME),
+        "fixtures",
+        [{"file": fixture.name, **fixture.expected} for fixture in chosen],
+        identity=_file,
+        overwrite=overwrite,
+        kept=still_there,
     )
     return chosen
+
+
+def _file(entry: manifests.Entry) -> str:
+    return str(entry.get("file"))

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from bifconv.batch.results import FileResult, result_of_crash
-from bifconv.errors import BifError, RefusedError, UsageError
-from bifconv.files import output
+from bifconv.errors import BifError, Context, RefusedError, UsageError
+from bifconv.files import output, permissions
 from bifconv.files.guard import Guard
 from bifconv.files.inputs import STANDARD_STREAM, Input, walk
 
@@ -20,6 +20,19 @@ class Task(NamedTuple):
     @property
     def file(self) -> str | None:
         return self.source.file
+
+
+def mode_like(source: Input) -> int:
+    """`output.mode_like`, but quicker: the walk has already looked at the folders."""
+    if source.is_link or not source.folder_modes:
+        return output.mode_like(source.path)
+    return permissions.file_mode(os.stat(source.path), source.folder_modes[-1])
+
+
+def make_folders(task: Task) -> None:
+    """Make the folders around a task's output, as private as those around its input."""
+    with Context(task.destination):
+        output.make_folder(os.path.dirname(task.destination), *task.source.folder_modes)
 
 
 def task_crashed(task: Task, reason: str) -> FileResult:
@@ -74,10 +87,10 @@ def plan(
             except RefusedError as refusal:
                 yield Task(source, path, refusal.reason)
                 continue
-            parent = path.rpartition(os.sep)[0]
+            parent = os.path.dirname(path)
             if parent != swept and not dry_run and path != STANDARD_STREAM:
                 swept = parent
-                output.sweep(os.path.dirname(path))
+                output.sweep(parent)
             yield Task(source, path)
 
     return tasks()
@@ -89,12 +102,10 @@ def _claim(claims: dict[str, str], source: Input, path: str, only_bif: bool) -> 
     holder = claims.setdefault(key, source.path)
     if holder == source.path:
         return
+    held = b""
     try:
-        held = (
-            b""
-            if holder == STANDARD_STREAM
-            else Input(holder, "").load(only_bif=only_bif).to_bytes()
-        )
+        if holder != STANDARD_STREAM:
+            held = Input(holder, "").load(only_bif=only_bif).to_bytes()
     except BifError:
         claims[key] = source.path
         return

@@ -1,15 +1,25 @@
 """What becomes of each input of a batch."""
 
 import json
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from bifconv.errors import BifError, RefusedError, WrongFormatError
 from bifconv.files.inputs import Input
 
 REPORT_VERSION = 1
 
+if TYPE_CHECKING:
+    # With a default, a plain `FileResult` is a valid annotation. `typing` has that from 3.13.
+    from typing_extensions import TypeVar
 
-class FileResult(NamedTuple):
+    Value = TypeVar("Value", covariant=True, default=Any)
+else:
+    from typing import TypeVar
+
+    Value = TypeVar("Value", covariant=True)
+
+
+class FileResult(NamedTuple, Generic[Value]):
     """One input's fate. Problems are data: a bad file has a result like any other."""
 
     input: str
@@ -23,8 +33,8 @@ class FileResult(NamedTuple):
     changes: tuple[str, ...] = ()
     error: str | None = None
     """Why the file was skipped, refused or failed."""
-    value: Any = None
-    """What the function given to `map_files` returned."""
+    value: Value | None = None
+    """What the function given to `map_files` returned, or what another batch says it is."""
 
     @property
     def ok(self) -> bool:

@@ -3,14 +3,13 @@
 The library is imported inside each command, so that `--help` stays quick.
 """
 
-import atexit
-import gc
 import io
 import sys
 from typing import Any
 
 import click
 
+from bifconv.batch import interrupts
 from bifconv.cli import (
     build,
     carve,
@@ -34,15 +33,11 @@ _INTERRUPTED = 130
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        # Imports make many lasting objects and work makes few cycles, so collecting is wasted.
-        gc.set_threshold(20_000)
-        # Nor need they be taken apart at exit, which is an eighth of the time for one small file.
-        atexit.register(gc.freeze)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="backslashreplace")
         try:
-            with Context():
+            with Context(), interrupts.after_imports():
                 return super().invoke(ctx)
         except BifError as error:
             if isinstance(error.__cause__, BrokenPipeError):

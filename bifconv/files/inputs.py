@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from operator import attrgetter
 from typing import NamedTuple
 
-from bifconv import limits
-from bifconv.errors import FileError, LimitError, WrongFormatError
+from bifconv.errors import Context, FileError, WrongFormatError, describe_os_error
+from bifconv.files import permissions
 from bifconv.formats import loading
 from bifconv.model import Binary
 
@@ -30,6 +30,8 @@ class Input(NamedTuple):
     data: bytes | None = None
     """The contents, if they came from standard input."""
     obstacle: WrongFormatError | FileError | None = None
+    folder_modes: tuple[int, ...] = ()
+    """The modes for copies of the folders that it was found in, from the named one down."""
 
     @property
     def file(self) -> str | None:
@@ -57,12 +59,9 @@ def named(path: str) -> Input:
     """The input for a file that the user names."""
     if path != STANDARD_STREAM:
         return Input(path, os.path.basename(path), is_named=True)
-    data = bytearray()
-    while chunk := sys.stdin.buffer.read(limits.MIB):
-        data += chunk
-        if len(data) > limits.FILE_BYTES:
-            raise LimitError(f"more than the limit of {limits.FILE_BYTES:,} bytes", path)
-    return Input(path, "stdin", is_named=True, data=bytes(data))
+    with Context(path):
+        data = loading.read_stream(sys.stdin.buffer)
+    return Input(path, "stdin", is_named=True, data=data)
 
 
 def walk(paths: list[str], exclude: str | None = None) -> Iterator[Input]:
@@ -77,33 +76,54 @@ def walk(paths: list[str], exclude: str | None = None) -> Iterator[Input]:
             yield named(path)
 
 
+class _Folder(NamedTuple):
+    path: str
+    prefix: str
+    """What the relative paths of its files start with."""
+    modes_above: tuple[int, ...]
+
+
 def _walk_folder(root: str, exclude: str | None) -> Iterator[Input]:
-    pending = [(root, "")]
+    pending = [_Folder(root, "", ())]
     while pending:
-        folder, prefix = pending.pop()
+        folder = pending.pop()
         try:
-            if prefix and exclude and os.path.isdir(exclude) and os.path.samefile(folder, exclude):
+            if folder.prefix and exclude and _is_same_folder(folder.path, exclude):
                 continue
-            with os.scandir(folder) as listing:
+            modes = (*folder.modes_above, _mode_of(folder))
+            with os.scandir(folder.path) as listing:
                 entries = sorted(listing, key=attrgetter("name"))
         except OSError as error:
-            yield Input(folder, prefix, obstacle=FileError(error.strerror or str(error), folder))
+            obstacle = FileError(describe_os_error(error), folder.path)
+            yield Input(folder.path, folder.prefix, obstacle=obstacle)
             continue
-        folders = []
+        subfolders = []
         for entry in entries:
-            relative = prefix + entry.name
-            if entry.is_file(follow_symlinks=False):
-                yield Input(entry.path, relative)
-            elif entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
-                folders.append((entry.path, relative + os.sep))
-            elif os.path.isfile(entry.path):
-                yield Input(entry.path, relative, is_link=True)
+            relative = folder.prefix + entry.name
+            if entry.is_dir(follow_symlinks=False) and not _is_junction(entry):
+                subfolders.append(_Folder(entry.path, relative + os.sep, modes))
             else:
-                what = (
-                    "a link that leads to no file" if entry.is_symlink() else "not a regular file"
-                )
-                yield Input(entry.path, relative, obstacle=WrongFormatError(what, entry.path))
-        pending += reversed(folders)
+                yield _found(entry, relative, modes)
+        pending += reversed(subfolders)
+
+
+def _is_same_folder(path: str, other: str) -> bool:
+    return os.path.isdir(other) and os.path.samefile(path, other)
+
+
+def _mode_of(folder: _Folder) -> int:
+    if not folder.modes_above:
+        return permissions.folder_mode_at(folder.path)
+    return permissions.folder_mode(os.stat(folder.path), folder.modes_above[-1])
+
+
+def _found(entry: os.DirEntry[str], relative: str, modes: tuple[int, ...]) -> Input:
+    if entry.is_file(follow_symlinks=False):
+        return Input(entry.path, relative, folder_modes=modes)
+    if os.path.isfile(entry.path):
+        return Input(entry.path, relative, is_link=True, folder_modes=modes)
+    what = "a link that leads to no file" if entry.is_symlink() else "not a regular file"
+    return Input(entry.path, relative, obstacle=WrongFormatError(what, entry.path))
 
 
 def _is_junction(entry: os.DirEntry[str]) -> bool:

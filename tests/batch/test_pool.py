@@ -35,21 +35,6 @@ def test_a_worker_that_dies_costs_its_own_item_alone():
     assert outcomes[91:150] == [100 // (number - 90) for number in range(91, 150)]
 
 
-def test_stages_run_together_and_outcomes_keep_their_order():
-    log = []
-
-    def staged(item):
-        for stage in range(item.number % 3):
-            log.append((stage, item.number))
-            yield
-        return 100 // (item.number - 50)
-
-    outcomes = list(pool.run(staged, map(Numbered, range(80)), crashed, jobs=1))
-    assert "ZeroDivisionError" in outcomes.pop(50)
-    assert outcomes == [100 // (number - 50) for number in range(80) if number != 50]
-    assert log.index((0, 71)) < log.index((1, 68))
-
-
 def test_large_files_are_held_one_at_a_time(tmp_path):
     (tmp_path / "in").mkdir()
     data = make(llvmir=bytes(1_000_000)).to_bytes()
