@@ -66,7 +66,7 @@ def command(
     tally, unsound = batches.Tally(), 0
     results = map_files(partial(_check, settings, ink), paths, jobs=jobs)
     for result in tally.watch(results, list(paths), bar=batches.prints_elsewhere()):
-        if result.status == "done":
+        if result.value is not None:
             is_ok, text = result.value
             unsound += not is_ok
             terminal.show(text)

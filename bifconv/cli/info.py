@@ -46,7 +46,7 @@ def command(paths: tuple[str, ...], as_json: bool, verbose: bool, jobs: int | No
     tally = batches.Tally()
     results = map_files(render, paths, jobs=jobs)
     for result in tally.watch(results, list(paths), bar=batches.prints_elsewhere()):
-        if result.status == "done":
+        if result.value is not None:
             terminal.show(result.value if as_json or tally["done"] == 1 else f"\n{result.value}")
     if tally.total() != 1 or tally["skipped"]:
         terminal.tell(tally.summary(done="read"))
@@ -156,6 +156,8 @@ def _resources(binary: "Binary", kernel: "Kernel") -> Iterator[str]:
 def _tree(ink: Ink, fields: dict[str, Any], indent: str) -> list[str]:
     import yaml
 
+    from bifconv.yaml_reader import SafeDumper
+
     def safe(value: Any) -> Any:
         if isinstance(value, dict):
             return {ink(key): safe(item) for key, item in value.items()}
@@ -165,7 +167,7 @@ def _tree(ink: Ink, fields: dict[str, Any], indent: str) -> list[str]:
 
     text = yaml.dump(
         safe(fields),
-        Dumper=yaml.CSafeDumper,
+        Dumper=SafeDumper,
         sort_keys=False,
         default_flow_style=None,
         width=_WIDTH - 10,

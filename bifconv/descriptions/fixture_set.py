@@ -16,6 +16,7 @@ from bifconv.formats.bif.layouts import FAMILIES, VERSIONS, is_3x, parse_version
 from bifconv.model import chips as chip_table
 from bifconv.model.chips import Chip
 from bifconv.text import fold, split_commas
+from bifconv.yaml_reader import SafeDumper, SafeLoader
 
 _EXTENSIONS = {"bif": ".bin", "code-object": ".hsaco", "bundle": ".bundle"}
 
@@ -53,7 +54,7 @@ def fixtures(
     wanted_families = [fold(word) for word in split_commas(families)]
     for family in set(wanted_families) - {*FAMILIES, "hsa"}:
         raise UsageError(f"unknown family {family!r}; choose from {', '.join(FAMILIES)} and hsa")
-    table = yaml.load(pkgutil.get_data(__package__, "fixture_set.yaml") or b"", yaml.CSafeLoader)
+    table = yaml.load(pkgutil.get_data(__package__, "fixture_set.yaml") or b"", SafeLoader)
     chosen = []
     for case in (*_matrix(table, wanted_chips), *_listed(table)):
         spec = validated(case.spec, Sources(None))
@@ -108,7 +109,7 @@ def _listed(table: dict[str, Any]) -> Iterator[_Case]:
 
 def _fixture(case: _Case, spec: schema.Bif | schema.CodeObject | schema.Bundle) -> Fixture:
     keys = {"description_version": schema.DESCRIPTION_VERSION, **case.spec}
-    description = f"# {case.purpose}\n" + yaml.dump(keys, Dumper=yaml.CSafeDumper, sort_keys=False)
+    description = f"# {case.purpose}\n" + yaml.dump(keys, Dumper=SafeDumper, sort_keys=False)
     data, _ = build_with_sources(description, None)
     expected = {
         "purpose": case.purpose,

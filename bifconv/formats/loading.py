@@ -20,6 +20,7 @@ from bifconv.errors import (
 from bifconv.formats import detection
 from bifconv.formats.bif.file import Bif
 from bifconv.model import Binary
+from bifconv.structs.elf import MAGIC as ELF_MAGIC
 from bifconv.structs.record import Buffer
 
 Source = Binary | str | os.PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
@@ -122,16 +123,29 @@ def open_regular(path: str) -> tuple[int, int]:
     return descriptor, status.st_size
 
 
-def read_file(path: str, vet: Callable[[mmap.mmap], object] | None = None) -> bytes:
+def read_file(path: str, vet: Callable[[Buffer], object] | None = None) -> bytes:
     """A regular file's bytes. `vet` sees a large file first, and raises if it is not wanted."""
     descriptor, size = open_regular(path)
     with open(descriptor, "rb", buffering=0) as file:
         if vet and size > _IDENTIFY_BEFORE_READING:
-            with mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ) as mapped:
-                vet(mapped)
+            _vet_large(file, vet)
         if size > limits.FILE_BYTES:
             raise LimitError(f"it has {size:,} bytes; the limit is {limits.FILE_BYTES:,}")
         return file.readall()
+
+
+def _vet_large(file: IO[bytes], vet: Callable[[Buffer], object]) -> None:
+    try:
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    except (OSError, OverflowError):
+        # There is no room to map it. Its start tells what it is, but an ELF's tables lie anywhere.
+        start = file.read(_IDENTIFY_BEFORE_READING)
+        file.seek(0)
+        if not start.startswith(ELF_MAGIC):
+            vet(start)
+    else:
+        with mapped:
+            vet(mapped)
 
 
 def read_stream(file: IO[bytes]) -> bytes:

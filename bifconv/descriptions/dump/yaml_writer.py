@@ -6,6 +6,7 @@ from typing import Any
 import yaml
 
 from bifconv.text import encode
+from bifconv.yaml_reader import SafeDumper
 
 _BYTES_A_LINE = 32
 _LARGE = 1024
@@ -25,7 +26,7 @@ class FlowList(list[Any]):
     """A list to write on one line."""
 
 
-class _Dumper(yaml.CSafeDumper):
+class _Dumper(SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
 
