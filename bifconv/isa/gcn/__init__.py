@@ -1,0 +1,16 @@
+"""The decoder for GCN machine code, gfx6 to gfx900. docs/gcn.md describes its listings."""
+
+from bifconv.isa.gcn.listing import GcnListing
+from bifconv.isa.gcn.processors import PROCESSORS, find_processor
+from bifconv.isa.listing import Listing
+
+__all__ = ["PROCESSORS", "disassemble"]
+
+
+def disassemble(code: bytes, processor: str, *, label_prefix: str = ".L") -> Listing:
+    """Decode `code` for a processor that is named as in LLVM, such as `gfx803`.
+
+    A label is `label_prefix` and the offset in hexadecimal. Listings with different prefixes
+    can be assembled as one file.
+    """
+    return GcnListing(bytes(code), find_processor(processor), label_prefix)
