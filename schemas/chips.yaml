@@ -55,6 +55,39 @@ gpus:
   - {name: Stoney, architecture: gfx8, target: 40, inner: 49, ids: 77, isa: 8 1 0, processor: gfx810}
   - {name: gfx804, architecture: gfx8, target: 41, ids: 82, isa: 8 0 4, processor: gfx803}
 
+# Other names, as LLVM and Mesa have them: of the chips that each means, or of a later processor.
+other_names:
+  r630: [RV630]
+  rs880: [RV610]
+  hemlock: [Cypress]
+  palm: [Loveland]
+  sumo: [BeaverCreek, WinterPark]
+  aruba: [Devastator, Scrapper]
+  verde: [Capeverde]
+  kaveri: [Spectre, Spooky]
+  kabini: [Kalindi]
+  gfx702: [Hawaii]
+  topaz: [Iceland]
+  gfx805: [Tonga]
+  polaris10: [Ellesmere]
+  polaris11: [Baffin]
+  polaris12: [gfx804]
+  vega10: [gfx900]
+other_processor_names:
+  {tongapro: gfx805, raven: gfx902, vega12: gfx904, vega20: gfx906, navi10: gfx1010, navi12: gfx1011, navi14: gfx1012}
+
+# The ISA notes that AMD's OpenCL runtime takes in HSAIL 3.1 code, by the device's processor.
+notes_taken:
+  gfx700: [7.0.0, 7.0.1]
+  gfx701: [7.0.0, 7.0.1]
+  gfx703: [7.0.0, 7.0.1]
+  gfx704: [7.0.0, 7.0.1]
+  gfx801: [8.0.1]
+  gfx802: [8.0.0]
+  gfx803: [8.0.0, 8.0.1, 8.0.4]
+  gfx810: [8.1.0]
+  gfx900: [9.0.0, 9.0.1]
+
 # From this id up, drivers disagree on which chip is meant; the inner machine number decides.
 first_unstable_id: 66
 

@@ -1,30 +1,68 @@
 """Whether a binary is sound, and what a consumer would do with it."""
 
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from bifconv import rules
 from bifconv.errors import UsageError
-from bifconv.formats.hsa.target import parse_device
-from bifconv.model import Binary, chips
+from bifconv.formats.loading import Source, load
 from bifconv.rules import Finding
 from bifconv.rules.consumers import amd_runtime, multi2sim
-from bifconv.rules.consumers.verdict import REJECT, SKIP, Verdict
+from bifconv.rules.consumers.devices import Device, parse_device
+from bifconv.rules.consumers.drivers import LAST, Driver, parse_driver
+from bifconv.rules.consumers.verdict import Action, Setting, Verdict
 from bifconv.structs.kernel_header import WORDS
-from bifconv.text import fold, nearest
+from bifconv.text import fold
+
+Consumer = Literal["amd-runtime", "multi2sim"]
 
 CHECK_VERSION = 1
-CONSUMERS = ("amd-runtime", "multi2sim")
+CONSUMERS: tuple[Consumer, ...] = ("amd-runtime", "multi2sim")
 CAVEAT = "Verdicts come from a model of published source; no driver or simulator was run."
+
+_MODELS = {"amd-runtime": amd_runtime.verdicts, "multi2sim": multi2sim.verdicts}
+
+
+class FindingDict(TypedDict):
+    """A finding, as JSON."""
+
+    severity: str
+    code: str
+    kernel: str | None
+    message: str
+
+
+class VerdictDict(TypedDict):
+    """A verdict, as JSON."""
+
+    kernel: str | None
+    action: Action
+    reason: str
+    header: dict[str, int] | None
+
+
+class CheckDict(TypedDict):
+    """One line of `bifconv check --json`, as `schemas/check.schema.json` describes it."""
+
+    check_version: int
+    path: str | None
+    ok: bool
+    findings: list[FindingDict]
+    consumer: Consumer
+    device: str | None
+    driver: NotRequired[str]
+    verdicts: list[VerdictDict]
+    caveat: str
 
 
 class CheckResult(NamedTuple):
     """Faults in the structure, and a verdict for each kernel."""
 
     findings: list[Finding]
-    consumer: str
+    consumer: Consumer
     device: str | None
     verdicts: list[Verdict]
+    driver: str | None = None
+    """The driver, if one was named."""
 
     @property
     def errors(self) -> list[Finding]:
@@ -34,11 +72,11 @@ class CheckResult(NamedTuple):
     @property
     def ok(self) -> bool:
         """No error, and no kernel that the consumer would skip or reject."""
-        return not self.errors and all(v.action not in (SKIP, REJECT) for v in self.verdicts)
+        return not self.errors and not any(verdict.is_refusal for verdict in self.verdicts)
 
-    def to_dict(self, path: str | None) -> dict[str, Any]:
+    def to_dict(self, path: str | None = None) -> CheckDict:
         """The object that `bifconv check --json` prints."""
-        return {
+        result: CheckDict = {
             "check_version": CHECK_VERSION,
             "path": path,
             "ok": self.ok,
@@ -48,20 +86,27 @@ class CheckResult(NamedTuple):
             ],
             "consumer": self.consumer,
             "device": self.device,
-            "verdicts": [
-                {
-                    "kernel": kernel,
-                    "action": action,
-                    "reason": reason,
-                    "header": header and dict(zip(WORDS, header, strict=False)),
-                }
-                for kernel, action, reason, header in self.verdicts
-            ],
+            "verdicts": [_verdict_dict(verdict) for verdict in self.verdicts],
             "caveat": CAVEAT,
         }
+        if self.driver:
+            result["driver"] = self.driver
+        return result
 
 
-def parse_consumer(name: str) -> str:
+def _verdict_dict(verdict: Verdict) -> VerdictDict:
+    header = None
+    if verdict.header:
+        header = {word: getattr(verdict.header, word) for word in WORDS}
+    return {
+        "kernel": verdict.kernel,
+        "action": verdict.action,
+        "reason": verdict.reason,
+        "header": header,
+    }
+
+
+def parse_consumer(name: str) -> Consumer:
     """The consumer that a person means."""
     for consumer in CONSUMERS:
         if fold(name) == fold(consumer):
@@ -69,37 +114,60 @@ def parse_consumer(name: str) -> str:
     raise UsageError(f"unknown consumer {name!r}; choose one of {', '.join(CONSUMERS)}")
 
 
-def parse_any_device(name: str) -> str:
-    """A chip, an HSA target ID or a list of x86 features, in its usual spelling."""
-    if ":" in name:
-        return str(parse_device(name))
-    with suppress(UsageError):
-        return chips.find_chip(name).name
-    with suppress(UsageError):
-        return str(parse_device(name))
-    with suppress(UsageError):
-        return "+".join(("x86", *chips.feature_names(chips.feature_mask(name))))
-    known = (*(chip.name for chip in chips.CHIPS), *chips.PROCESSORS, *chips.CPU_FEATURES)
-    raise UsageError(f"unknown device {name!r}; the nearest is {nearest(name, known)}")
+class Question(NamedTuple):
+    """The options of `check`, understood once for any number of files."""
+
+    consumer: Consumer
+    setting: Setting
+
+    @classmethod
+    def parse(
+        cls,
+        consumer: str,
+        device: str | Device | None,
+        driver: str | float | Driver | None,
+        bits: int | None,
+        debug_il: bool,
+    ) -> "Question":
+        """Raises UsageError for options that make no sense, alone or together."""
+        if bits not in (None, 32, 64):
+            raise UsageError(f"bits must be 32 or 64, not {bits!r}")
+        meant = parse_device(device) if device else None
+        question = cls(
+            parse_consumer(consumer), Setting(meant, parse_driver(driver), bits, debug_il)
+        )
+        if question.consumer == "multi2sim":
+            multi2sim.require_setting(question.setting)
+        return question
+
+    def answer(self, source: Source) -> CheckResult:
+        """Check one file."""
+        binary = load(source)
+        result = self.without_verdicts(rules.findings(binary))
+        verdicts = _MODELS[self.consumer](binary, self.setting, result.errors)
+        return result._replace(device=result.device or binary.chip, verdicts=verdicts)
+
+    def without_verdicts(self, findings: list[Finding]) -> CheckResult:
+        """The result for a file of which only these findings are known."""
+        device, driver = self.setting.device, self.setting.driver
+        device_name = device.name if device else None
+        driver_name = None if driver == LAST else driver.name
+        return CheckResult(findings, self.consumer, device_name, [], driver_name)
 
 
 def check(
-    binary: Binary,
+    binary: Source,
     *,
     device: str | None = None,
     consumer: str = "amd-runtime",
+    driver: str | float | None = None,
     debug_il: bool = False,
     bits: int | None = None,
 ) -> CheckResult:
     """Check a binary's structure, then model what `consumer` would do with each kernel.
 
-    `device` is a chip, an HSA target ID, or x86 features such as `sse2,avx`; `bits` is the
-    bitness of the process. Both default to the file's own. `debug_il` models `-use-debugil`.
+    `device` is a chip, a processor, an HSA target ID, or x86 features such as `sse2,avx`; `bits`
+    is the bitness of the process. Both default to the file's own. `driver` is a number such as
+    `1912.5`, and defaults to the last. `debug_il` models `-use-debugil`.
     """
-    consumer = parse_consumer(consumer)
-    device = parse_any_device(device) if device else None
-    if consumer == "multi2sim":
-        verdicts = multi2sim.verdicts(binary)
-    else:
-        verdicts = amd_runtime.verdicts(binary, device, debug_il, bits)
-    return CheckResult(rules.findings(binary), consumer, device or binary.chip, verdicts)
+    return Question.parse(consumer, device, driver, bits, debug_il).answer(binary)

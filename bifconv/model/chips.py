@@ -73,6 +73,48 @@ PROCESSOR_FEATURES: dict[str, list[str]] = {
 GENERICS: dict[str, list[str]] = _TABLE["generics"]
 ISA_NOTES: dict[str, str] = _TABLE["isa_notes"]
 
+_OTHER_NAMES: dict[str, list[str]] = _TABLE["other_names"]
+_OTHER_PROCESSOR_NAMES: dict[str, str] = _TABLE["other_processor_names"]
+_PROCESSOR_BY_NAME = {fold(name): name for name in PROCESSORS} | _OTHER_PROCESSOR_NAMES
+_NOTES_TAKEN = {
+    processor: tuple(tuple(map(int, note.split("."))) for note in notes)
+    for processor, notes in _TABLE["notes_taken"].items()
+}
+GPU_NAMES = (*(chip.name for chip in CHIPS), *PROCESSORS, *_OTHER_NAMES, *_OTHER_PROCESSOR_NAMES)
+"""Every name of a chip or a processor."""
+
+
+def chips_called(name: str) -> tuple[Chip, ...]:
+    """The chips that `Fiji`, `polaris10` or `gfx803` may mean, in any case; empty if none."""
+    key = fold(name).removeprefix("amd")
+    if key in BY_NAME:
+        return (BY_NAME[key],)
+    key = _PROCESSOR_BY_NAME.get(key, key)
+    if key in _OTHER_NAMES:
+        return tuple(BY_NAME[fold(own)] for own in _OTHER_NAMES[key])
+    return tuple(chip for chip in CHIPS if chip.processor == key)
+
+
+def find_chips(name: str) -> tuple[Chip, ...]:
+    """`chips_called`, with an error if the name means no chip of the BIF era."""
+    if found := chips_called(name):
+        return found
+    if processor := processor_called(name):
+        raise UsageError(f"{processor} is no chip that a BIF can name")
+    raise UsageError(f"unknown chip {name!r}; the nearest is {nearest(name, GPU_NAMES)}")
+
+
+def processor_called(name: str) -> str | None:
+    """LLVM's name for a GCN or later GPU, from any of its names."""
+    if processor := _PROCESSOR_BY_NAME.get(fold(name).removeprefix("amd")):
+        return processor
+    return next((chip.processor for chip in chips_called(name)), None)
+
+
+def notes_taken(chip: Chip) -> tuple[tuple[int, ...], ...]:
+    """The ISA notes of the HSAIL 3.1 code that AMD's OpenCL runtime takes on this chip."""
+    return _NOTES_TAKEN.get(chip.processor, ())
+
 
 def find_chip(name: str) -> Chip:
     """The chip that a person means by `name`."""

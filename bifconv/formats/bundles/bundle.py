@@ -1,4 +1,8 @@
-"""A bundle, and the host program whose `.hip_fatbin` holds several."""
+"""A bundle, and the host program whose `.hip_fatbin` holds several.
+
+The choice of an entry follows ROCm/clr at 050ac123367dfd45fe992d54f4b7461fd3057a32,
+hipamd/src/hip_code_object.cpp.
+"""
 
 import io
 import re
@@ -12,7 +16,8 @@ from bifconv.errors import Context, DamagedError, LimitError, RefusedError
 from bifconv.formats.bundles import ccob, plain
 from bifconv.formats.bundles.ccob import Compression
 from bifconv.formats.hsa.code_object import CodeObject
-from bifconv.formats.hsa.target import FEATURES, Target, parse_device, split_id
+from bifconv.formats.hsa.device import device_target
+from bifconv.formats.hsa.target import FEATURES, Target, split_id
 from bifconv.model import Binary, Details, Kernel
 from bifconv.structs.bundles import CCOB_MAGIC, FATBIN_SECTION
 from bifconv.structs.elf import MAGIC
@@ -35,6 +40,16 @@ class Entry(NamedTuple):
     def kind(self) -> str:
         """host, hip, hipv4, openmp or hcc."""
         return self.id.partition("-")[0]
+
+    @property
+    def is_for_hip(self) -> bool:
+        """Whether HIP looks at the entry. It passes over those of the host and of OpenMP."""
+        return self.kind in ("hip", "hipv4", "hcc")
+
+    @property
+    def is_spirv(self) -> bool:
+        """Whether it holds SPIR-V, which recent versions of HIP can compile for any GPU."""
+        return self.id.endswith("-amdgcnspirv")
 
     @property
     def is_code_object(self) -> bool:
@@ -112,27 +127,37 @@ class Bundle(_Container):
         return member.target_id if member and entry.kind in ("hip", "hcc") else entry.target
 
     def select(self, device: str) -> Entry:
-        """The entry that a device such as `gfx906:xnack-` would take.
+        """The entry that HIP would take on a device such as `gfx906:xnack-` or `Fiji`.
 
         Code for the very processor beats generic code, and code that names a feature beats code
-        that does not. If the choice hangs on a feature that `device` leaves out, that is an error.
+        that does not. SPIR-V is the last resort. If the choice hangs on a feature that `device`
+        leaves out, that is an error.
         """
         with Context(self.path):
-            wanted = parse_device(device)
-            targets = [(self._target_of(entry), entry) for entry in self.entries]
-            fitting = [
-                (target, entry) for target, entry in targets if target and target.runs_on(wanted)
-            ]
-            if not fitting:
-                offered = listed(str(target) for target, _ in targets if target) or "none"
-                raise RefusedError(f"no entry runs on {wanted}; its targets are: {offered}")
-            exact = [pair for pair in fitting if pair[0].processor == wanted.processor] or fitting
-            for feature in FEATURES:
-                if {True, False} <= {getattr(target, feature) for target, _ in exact}:
-                    raise RefusedError(
-                        f"the choice depends on {feature}: add :{feature}+ or :{feature}-"
-                    )
-            return min(exact, key=lambda pair: pair[0].count(None))[1]
+            wanted = device_target(device)
+            entries = [entry for entry in self.entries if entry.is_for_hip]
+            offered: dict[Target, Entry] = {}
+            for entry in entries:
+                if target := self._target_of(entry):
+                    offered.setdefault(target, entry)
+            if fitting := [target for target in offered if target.runs_on(wanted)]:
+                return offered[_closest(fitting, wanted)]
+            for entry in entries:
+                if entry.is_spirv:
+                    return entry
+            if not offered:
+                raise RefusedError(f"no entry runs on {wanted}; none is a GPU's hip or hipv4 entry")
+            targets = listed(map(str, offered))
+            raise RefusedError(f"no entry runs on {wanted}; its targets are: {targets}")
+
+
+def _closest(fitting: list[Target], wanted: Target) -> Target:
+    """The most specific of the targets that all run on `wanted`."""
+    exact = [target for target in fitting if target.processor == wanted.processor] or fitting
+    for feature in FEATURES:
+        if {True, False} <= {getattr(target, feature) for target in exact}:
+            raise RefusedError(f"the choice depends on {feature}: add :{feature}+ or :{feature}-")
+    return min(exact, key=lambda target: (target.sramecc, target.xnack).count(None))
 
 
 def _unwrap(data: Buffer) -> tuple[Buffer, Compression | None, int]:

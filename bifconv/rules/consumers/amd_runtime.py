@@ -1,193 +1,134 @@
-"""A model of AMD's published OpenCL and HIP runtimes. No driver has confirmed it."""
+"""AMD's runtimes as one consumer: which loader gets a file, and for whom its verdicts hold.
 
-from bifconv.errors import BifError, RefusedError, UsageError
-from bifconv.formats.bif import machines
+These are models of the source that each loader's module names. No driver has confirmed them.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from bifconv import rules
+from bifconv.errors import RefusedError
 from bifconv.formats.bif.file import Bif
-from bifconv.formats.bif.layouts import LAYOUTS, is_3x
-from bifconv.formats.bundles.bundle import Bundle
-from bifconv.formats.hsa.code_object import CodeObject
-from bifconv.formats.hsa.target import parse_device
-from bifconv.model import Binary, chips
-from bifconv.model.chips import Chip
-from bifconv.model.names import linkage_name, source_name
-from bifconv.payloads import text_metadata
-from bifconv.payloads.text_metadata import TextMetadata
+from bifconv.model import Binary
+from bifconv.rules import Finding
+from bifconv.rules.consumers import amdil, cpu, drivers, faults, hip, hsail, opencl, scope
 from bifconv.rules.consumers.verdict import (
-    LOAD,
     RECOMPILE_IL,
     RECOMPILE_IR,
     REJECT,
-    SKIP,
-    UNKNOWN,
+    Setting,
     Verdict,
-    for_all,
+    for_each_kernel,
+    whole_file,
 )
-from bifconv.structs import kernel_header
-from bifconv.text import fold
 
-_ROWS = LAYOUTS["2.1", "amdil"]
+if TYPE_CHECKING:
+    from bifconv.formats.bundles.bundle import Bundle
 
-
-def verdicts(binary: Binary, device: str | None, debug_il: bool, bits: int | None) -> list[Verdict]:
-    """Without `device` and `bits`, the runtime is the one that the file was made for."""
-    if not isinstance(binary, Bif):
-        return _hsa(binary, device)
-    if bits not in (None, binary.bits):
-        return for_all(binary, REJECT, f"its code and IR are {binary.bits}-bit")
-    chip = chips.BY_NAME.get(fold(device)) if device else binary.gpu
-    if binary.family == "cpu":
-        return _cpu(binary, device)
-    if device and chip is None:
-        return for_all(binary, REJECT, f"{device} is not a GPU that this runtime drives")
-    if binary.family == "hsail":
-        other = (
-            f"; its code is for {binary.chip}, not {chip.name}"
-            if chip and binary.gpu not in (None, chip)
-            else ""
-        )
-        return for_all(binary, UNKNOWN, f"the model does not cover HSAIL files{other}")
-    if chip is None:
-        return for_all(binary, UNKNOWN, "the file names no known chip; name a device")
-    if wrong := _wrong_target(binary, chip):
-        return _from_ir(binary, wrong)
-    return _from_debug_il(binary) if debug_il else _from_symbols(binary)
+WHOLE_PROGRAM = "(the whole program)"
+"""In `usable_kernels`: a driver would build the program again, with all the kernels that it has."""
 
 
-def _wrong_target(bif: Bif, chip: Chip) -> str | None:
-    header = bif.elf.header
-    if header.e_machine == machines.EM_AMDIL_64:
-        return "the runtime does not take e_machine 0x4155"
-    if bif.gpu is chip or (header.e_machine == machines.EM_AMDIL and header.e_flags in chip.ids):
-        return None
-    return f"it is for {bif.chip or 'an unknown chip'}, not {chip.name}"
+class Loader(NamedTuple):
+    """The model for one kind of file."""
+
+    verdicts: Callable[[Any, Setting], list[Verdict]]
+    objection: Callable[[Any, Setting], str | None] = lambda binary, setting: None
+    """Why the runtime would not even hand the file to this loader."""
+    depends_on_driver: Callable[[Any], bool] = lambda binary: False
+
+    def run(self, binary: Binary, setting: Setting) -> list[Verdict]:
+        """A verdict for each kernel, or one for the whole file."""
+        if why := self.objection(binary, setting):
+            return whole_file(REJECT, why)
+        return self.verdicts(binary, setting)
 
 
-def _from_ir(bif: Bif, why: str) -> list[Verdict]:
-    for part in ("llvmir", "spir"):
-        if bif.part(part):
-            return for_all(bif, RECOMPILE_IR, f"{why}; it has {_ROWS[part].section}")
-    return for_all(bif, REJECT, f"{why}, and it has no .llvmir or .spir")
+LOADERS = {
+    ("bif", "amdil"): Loader(amdil.verdicts, opencl.gpu_objection, amdil.depends_on_driver),
+    ("bif", "hsail"): Loader(hsail.verdicts, opencl.gpu_objection, lambda bif: True),
+    ("bif", "cpu"): Loader(cpu.verdicts, opencl.objection),
+    ("cal", "amdil"): Loader(opencl.cal_verdicts),
+    ("code-object", "hsa"): Loader(hip.verdicts, hip.objection),
+}
+"""By format and family. Bundles and host programs have none: their code objects are loaded."""
 
 
-def _from_symbols(bif: Bif) -> list[Verdict]:
-    """The runtime knows the 2.x names alone, whatever the file's version."""
-    seen: dict[str, dict[str, bytes]] = {}
-    for symbol, meaning in zip(bif.elf.symbols, bif.demangled, strict=True):
-        row = _ROWS.get(meaning.part) if meaning and meaning.scope == "kernel" else None
-        if meaning and row and symbol.name == row.symbol(meaning.owner, "amdil"):
-            parts = seen.setdefault(meaning.owner, {})
-            if meaning.part in parts:
-                return for_all(bif, REJECT, f"there are two symbols called {symbol.name}")
-            parts[meaning.part] = bif.elf.payload(symbol) or b""
-    found = []
-    for kernel in bif.kernels:
-        name, parts = kernel.name, seen.get(kernel.name, {})
-        if parts.get("image") and parts.get("header"):
-            version = kernel_header.decode(parts["header"]).version
-            if version > kernel_header.NEWEST_VERSION:
-                return for_all(bif, REJECT, f"the header of {name} has version {version}")
-            found.append(Verdict(name, LOAD, "it has an image and a header"))
-        elif parts.get("il"):
-            lacking = "header" if parts.get("image") else "image"
-            found.append(_recompile(name, parts["il"], f"it has no {lacking}, but has IL"))
-        else:
-            hidden = is_3x(bif.version) and any(
-                map(kernel.parts.get, {"image", "il"} - parts.keys())
-            )
-            why = (
-                "its parts have no 2.x names (runtime aliases)"
-                if hidden
-                else "it has neither an image with a header nor IL"
-            )
-            found.append(Verdict(name, SKIP, why))
-    if all(verdict.action == SKIP for verdict in found):
-        return _from_ir(
-            bif, f"no kernel is usable ({found[0].reason})" if found else "it has no kernel"
-        )
+def verdicts(binary: Binary, setting: Setting, errors: Sequence[Finding]) -> list[Verdict]:
+    """What would become of each kernel of a file that has these errors."""
+    loader = LOADERS.get((binary.format, binary.family))
+    if loader is None:
+        return list(_in_container(binary, setting, has_errors=bool(errors)))
+
+    def judge(setting: Setting) -> list[Verdict]:
+        return faults.weigh(for_each_kernel(binary, loader.run(binary, setting)), errors)
+
+    found = judge(setting)
+    remarks = []
+    if loader.depends_on_driver(binary):
+        by_driver = {driver: judge(setting._replace(driver=driver)) for driver in drivers.DRIVERS}
+        remarks.append(scope.remarks(found, by_driver, drivers.describe))
+    device = setting.device
+    if device and len(device.chips) > 1 and isinstance(binary, Bif):
+        by_chip = {
+            chip.name: judge(setting._replace(device=device._replace(chips=(chip,))))
+            for chip in device.chips
+        }
+        remarks.append(scope.remarks(found, by_chip, ", ".join))
+    for by_kernel in remarks:
+        found = [v.adding(by_kernel[v.kernel]) if v.kernel in by_kernel else v for v in found]
     return found
 
 
-def _recompile(name: str, il: bytes, why: str) -> Verdict:
+def _in_container(binary: Any, setting: Setting, has_errors: bool) -> Iterator[Verdict]:
+    """A host program needs every one of its bundles."""
+    for bundle in getattr(binary, "bundles", [binary]):
+        yield from _in_bundle(bundle, setting, has_errors)
+
+
+def _in_bundle(bundle: "Bundle", setting: Setting, has_errors: bool) -> Iterator[Verdict]:
     try:
-        blocks = [text_metadata.decode(block) for block in text_metadata.blocks_in(il)]
-    except BifError as error:
-        return Verdict(name, REJECT, f"{why}, in which metadata is damaged: {error.reason}")
-    return Verdict(name, RECOMPILE_IL, why, text_metadata.derive_header(blocks))
-
-
-def _from_debug_il(bif: Bif) -> list[Verdict]:
-    section = _ROWS["debug_il"].section
-    try:
-        blocks = list(
-            map(text_metadata.decode, text_metadata.blocks_in(bif.elf.contents(section) or b""))
-        )
-    except BifError as error:
-        return for_all(bif, REJECT, f"metadata in {section} is damaged: {error.reason}")
-    by_id = {number: block for block in blocks for number in _ids(block, "uniqueid")}
-    found = []
-    for block in blocks:
-        name = source_name("&" + block.name)
-        if linkage_name(name) == block.name:
-            callees = [
-                by_id[number]
-                for number in dict.fromkeys(_ids(block, "function"))
-                if number in by_id
-            ]
-            header = text_metadata.derive_header([block, *(c for c in callees if c is not block)])
-            found.append(
-                Verdict(name, RECOMPILE_IL, f"-use-debugil takes IL from {section}", header)
-            )
-    if not found:
-        return _from_ir(bif, f"-use-debugil ignores images and IL, and no kernel is in {section}")
-    present = {verdict.kernel for verdict in found}
-    return found + [
-        Verdict(k.name, SKIP, f"it is not in {section}")
-        for k in bif.kernels
-        if k.name not in present
-    ]
-
-
-def _ids(block: TextMetadata, key: str) -> list[str]:
-    """A `function` line has a count before its ids."""
-    lines = [line.split(":") for line in block.lines if line.startswith(key + ":")]
-    return [number for fields in lines for number in fields[2 if key == "function" else 1 :]]
-
-
-def _cpu(bif: Bif, device: str | None) -> list[Verdict]:
-    needed = bif.cpu_mask
-    if needed is None:
-        return for_all(bif, UNKNOWN, "the file names no known processor")
-    try:
-        present = chips.feature_mask(device) if device else needed
-    except UsageError:
-        return for_all(bif, REJECT, f"its code and IR are for a CPU, not for {device}")
-    if missing := chips.feature_names(needed & ~present):
-        return for_all(bif, REJECT, f"the processor lacks {', '.join(missing)}")
-    if not bif.part("cpu_image"):
-        return _from_ir(bif, "it has no x86 image")
-    return for_all(bif, LOAD, f"a {bif.bits}-bit process on {bif.target} has what it needs")
-
-
-def _hsa(binary: Binary, device: str | None) -> list[Verdict]:
-    if binary.family != "hsa":
-        return for_all(binary, UNKNOWN, "the model covers a CAL image only inside a BIF")
-    if device is None:
-        return [Verdict(k.name, LOAD, f"on {k.target or binary.target}") for k in binary.kernels]
-    try:
-        wanted = parse_device(device)
-    except UsageError:
-        return for_all(
-            binary, UNKNOWN, f"name the device by its processor, such as gfx803, not as {device}"
-        )
-    if isinstance(binary, CodeObject):
-        fits = binary.target_id is not None and binary.target_id.runs_on(wanted)
-        return for_all(binary, LOAD if fits else REJECT, f"its code is for {binary.target}")
-    if not isinstance(binary, Bundle):
-        return [verdict for _, member in binary.members for verdict in _hsa(member, device)]
-    try:
-        entry = binary.select(device)
+        entries = hip.chosen_entries(bundle, setting)
     except RefusedError as error:
-        return for_all(binary, REJECT, error.reason)
-    if member := dict(binary.members).get(entry.id):
-        return for_all(member, LOAD, f"from entry {entry.id}")
-    return for_all(binary, UNKNOWN, f"entry {entry.id} is not a readable code object")
+        yield from for_each_kernel(bundle, whole_file(REJECT, error.reason))
+        return
+    members = dict(bundle.members)
+    for entry in entries:
+        member = members.get(entry.id)
+        if member is None:
+            yield from for_each_kernel(bundle, [hip.without_code_object(entry)])
+            continue
+        # An error in another entry does no harm, so the chosen one is examined alone.
+        found = rules.findings(member) if has_errors else []
+        errors = [finding for finding in found if finding.severity == "error"]
+        for verdict in verdicts(member, setting, errors):
+            yield verdict._replace(reason=f"from entry {entry.id}: {verdict.reason}")
+
+
+def usable_kernels(bif: Bif) -> set[str]:
+    """The kernels that at least one driver would load or recompile on the file's own device.
+
+    The caller may give any options: `-use-debugil`, or `-cl-std=CL2.0`. A kernel counts unless it
+    is known to be skipped or rejected; what `rules.findings` would say of it is not asked.
+
+    `WHOLE_PROGRAM` is in the set where a driver would build the whole program from its IR or
+    BRIG, or where only its debug IL can give a kernel.
+    """
+    loader = LOADERS[bif.format, bif.family]
+    candidates = drivers.DRIVERS if loader.depends_on_driver(bif) else (drivers.LAST,)
+    usable: set[str] = set()
+    for driver in candidates:
+        usable |= _usable(bif, loader.run(bif, Setting(driver=driver)))
+    if bif.elf.contents(amdil.DEBUG_SECTION):
+        for driver in candidates:
+            found = loader.run(bif, Setting(driver=driver, debug_il=True))
+            if more := _usable(bif, found) - usable:
+                usable |= more | {WHOLE_PROGRAM}
+    return usable
+
+
+def _usable(bif: Bif, found: list[Verdict]) -> set[str]:
+    first = found[0]
+    if first.kernel is None and first.action in (RECOMPILE_IL, RECOMPILE_IR):
+        return {WHOLE_PROGRAM, *opencl.kernel_names(bif)}
+    return {v.kernel for v in found if v.kernel is not None and not v.is_refusal}

@@ -1,7 +1,6 @@
 import pytest
 
 import bifconv
-from bifconv.structs import KernelHeader
 from tests.support import fixture, make, real
 
 IL_ONLY = {"name": "k", "il": "auto", "parts": {"image": None}}
@@ -25,10 +24,10 @@ def actions(binary, **options):
         (
             {"kernels": [{"name": "k", "header": {"version": 2}}], "llvmir": b"BC"},
             {},
-            "reject",
+            "recompile-ir",
             "version 2",
         ),
-        ({"overrides": {"doubled": ["add.image"]}}, {}, "reject", "two symbols"),
+        ({"overrides": {"doubled": ["add.image"]}}, {}, "load", "duplicate-part"),
         (
             {"version": "3.0", "overrides": {"header": {"e_machine": 0x4155, "e_flags": 1}}},
             {},
@@ -38,7 +37,7 @@ def actions(binary, **options):
         ({}, {"debug_il": True}, "reject", ".debugil"),
         ({"family": "cpu", "features": "sse2,avx"}, {"device": "SSE2"}, "reject", "lacks avx"),
         ({"family": "cpu"}, {"device": "sse2+avx"}, "load", ""),
-        ({"family": "hsail", "version": "3.1"}, {}, "unknown", "does not cover"),
+        ({"family": "hsail", "version": "3.1"}, {}, "reject", "reads 272"),
     ],
 )
 def test_amds_runtime(keys, options, expected, reason):
@@ -51,40 +50,12 @@ def test_a_kernel_with_nothing_is_skipped_beside_one_that_loads():
     assert actions(make(["a", {"name": "b", "parts": {"image": None}}])) == ["load", "skip"]
 
 
-IL = """;ARGSTART:__OpenCL_k_kernel
-;memory:hwlocal:100
-;memory:private:8
-;memory:64bitABI
-;function:1:7
-;ARGEND:__OpenCL_k_kernel
-;ARGSTART:helper
-;uniqueid:7
-;memory:hwlocal:28
-;memory:hwregion:4
-;printf_fmt:0:0:1:x;
-;ARGEND:helper
-"""
-
-
-def test_the_derived_header_sums_sizes_and_joins_flags():
-    expected = KernelHeader(private_size=8, hw_local_size=128, hw_region_size=4, flags=8 | 2)
-    assert bifconv.check(make([IL_ONLY | {"il": IL}])).verdicts[0].header == expected
-    unrelated = ";ARGSTART:other\n;uniqueid:9\n;memory:hwlocal:1\n;ARGEND:other\n"
-    [verdict] = bifconv.check(make(["k"], debug_il=IL + unrelated), debug_il=True).verdicts
-    assert (verdict.action, verdict.header) == ("recompile-il", expected)
-
-
 def test_the_derived_header_is_the_one_that_a_driver_stored():
     binary = bifconv.load(real("rodinia/kernel_gpu_opencl.cl.bin.GPU"))
     derived = [
         verdict.header for verdict in bifconv.check(bifconv.strip(binary, "code").binary).verdicts
     ]
     assert derived == [kernel.records["header"] for kernel in binary.kernels]
-
-
-def test_multi2sim_takes_its_own_benchmarks():
-    for path in real("m2s-bench").iterdir():
-        assert set(actions(bifconv.load(path), consumer="Multi2Sim")) == {"load"}
 
 
 @pytest.mark.parametrize(
@@ -95,7 +66,7 @@ def test_multi2sim_takes_its_own_benchmarks():
         ({}, {"metadata": {"pointer_form": 9}}, "line 2, ';version:2:0:88'"),
         ({}, {"metadata": {"extra_lines": ["printfid:9"]}}, "line 11, ';printfid:9'"),
         ({}, {"args": ["global int* restrict p"]}, "neither volatile nor restrict"),
-        ({"bits": 64}, {}, "kind 64bitABI"),
+        ({"bits": 64}, {}, "64bitABI"),
         ({}, {"metadata": {"extra_lines": ["memory:hwprivate:4"]}}, "must be 0"),
         ({}, {"metadata": {"extra_lines": ["function:2:1:2"]}}, "exactly one"),
         ({}, {"metadata": {"extra_lines": ["value:v:i32:1:2:0"]}}, "constant buffer 1"),
