@@ -1,5 +1,7 @@
 """Binary metadata (AMD's aclMetadata): C structs as the compiling host laid them out."""
 
+from collections.abc import Callable
+from operator import attrgetter
 from typing import Annotated, NamedTuple
 
 import construct as cs
@@ -87,6 +89,10 @@ class AclHeader(NamedTuple):
     pointer_4: Word = 0
 
 
+UNION_FIELDS = tuple(f"union_{word}" for word in range(9))
+_union_words: Callable[["AclArgument"], tuple[int, ...]] = attrgetter(*UNION_FIELDS)
+
+
 class AclArgument(NamedTuple):
     struct_size: Word = 0
     name_length: Word = 0
@@ -107,7 +113,7 @@ class AclArgument(NamedTuple):
 
     @property
     def union(self) -> tuple[int, ...]:
-        return self[5:14]
+        return _union_words(self)
 
 
 class AclPrintf(NamedTuple):

@@ -8,6 +8,7 @@ EM_CAL = 125
 OSABI_CAL = 100
 PT_ENCODINGS = 0x70000002
 NOTE_OWNER = b"ATI CAL\0"
+NOTE_ALIGNMENT = 1
 DATA_SIZE = 4736
 
 NOTE_TYPES = {
@@ -84,4 +85,10 @@ class EncodingEntry(NamedTuple):
     flags: U32
 
 
+class ProgramInfoEntry(NamedTuple):
+    key: U32
+    value: U32
+
+
 ENCODING_ENTRY = Record(EncodingEntry)
+PROGRAM_INFO_ENTRY = Record(ProgramInfoEntry)

@@ -105,7 +105,12 @@ SECTION_HEADER = by_bits(SectionHeader)
 PROGRAM_HEADER = {
     32: Record(ProgramHeader),
     64: Record(
-        ProgramHeader, bits=64, order=("p_type", "p_flags", *ProgramHeader._fields[1:6], "p_align")
+        ProgramHeader,
+        bits=64,
+        order=(
+            *("p_type", "p_flags", "p_offset", "p_vaddr"),
+            *("p_paddr", "p_filesz", "p_memsz", "p_align"),
+        ),
     ),
 }
 SYMBOL_ENTRY = {

@@ -1,6 +1,7 @@
 """The payload of a kernel's `header` symbol."""
 
-from typing import NamedTuple
+import io
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import construct as cs
 
@@ -27,24 +28,48 @@ class KernelHeader(NamedTuple):
     """What follows the 32nd byte, which AMD ignores."""
 
 
-WORDS = KernelHeader._fields[:8]
-_SCHEMA = cs.Struct(*(name / cs.Int32ul for name in WORDS))
-_COMPILED = _SCHEMA.compile()
+WORDS = tuple(name for name in KernelHeader._fields if name not in ("length", "extra"))
+"""The names of the eight 32-bit fields."""
+
+
+class _KernelHeaderStruct(cs.Struct):
+    """A Struct that takes all the rest of its stream, however short or long that is."""
+
+    if TYPE_CHECKING:
+
+        def parse(self, data: Any, **context: Any) -> KernelHeader: ...  # type: ignore[override]
+
+        def build(self, obj: KernelHeader | dict[str, Any] | None, **context: Any) -> bytes: ...
+
+    def _parse(self, stream: Any, context: Any, path: str) -> Any:
+        data = cs.stream_read_entire(stream, path)
+        padded = io.BytesIO(data.ljust(SIZE, b"\0"))
+        fields = super()._parse(padded, context, path)
+        words = {name: fields[name] for name in WORDS}
+        return KernelHeader(**words, length=min(len(data), SIZE), extra=data[SIZE:])
+
+    def _build(self, obj: Any, stream: Any, context: Any, path: str) -> Any:
+        fields = obj._asdict() if isinstance(obj, KernelHeader) else obj or {}
+        words = io.BytesIO()
+        super()._build(fields, words, context, path)
+        data = words.getvalue() + fields.get("extra", b"")
+        if fields.get("length", SIZE) < SIZE:
+            data = data[: fields["length"]]
+        cs.stream_write(stream, data, len(data), path)
+        return obj
+
+
+KernelHeaderSymbol = _KernelHeaderStruct(
+    *(name / cs.Default(cs.Int32ul, KernelHeader._field_defaults[name]) for name in WORDS)
+)
+"""Parses a header of any length to a `KernelHeader`. Builds from one, or from a dict of fields."""
 
 
 def decode(data: bytes) -> KernelHeader:
     """A header of any length."""
-    fields = _COMPILED.parse(data.ljust(SIZE, b"\0"))
-    return KernelHeader._make((*map(fields.get, WORDS), min(len(data), SIZE), data[SIZE:]))
+    return KernelHeaderSymbol.parse(data)
 
 
 def encode(header: KernelHeader) -> bytes:
     """The inverse of `decode`."""
-    data: bytes = _SCHEMA.build(header._asdict())
-    return data + header.extra if header.length >= SIZE else data[: header.length]
-
-
-KernelHeaderSymbol: "cs.Construct[KernelHeader, KernelHeader]" = cs.ExprAdapter(
-    cs.GreedyBytes, lambda data, _: decode(data), lambda header, _: encode(header)
-)
-"""Parses a header of any length to a `KernelHeader`, and builds the same bytes from that."""
+    return KernelHeaderSymbol.build(header)

@@ -2,8 +2,7 @@
 
 import mmap
 import struct
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import starmap
 from operator import itemgetter
 from typing import Annotated, Any, Generic, NamedTuple, TypeVar
@@ -68,7 +67,8 @@ class Record(Generic[T]):
         self.schema = cs.Struct(*fields)
         self._format = struct.Struct(codes)
         self.size = self._format.size
-        self._make: Callable[[Any], T] = partial(new, kind)
+        self._make: Callable[[Any], T] = kind._make
+        # These reorder the fields, where the file has them in another order than `kind`.
         self._from_file = self._to_file = None
         if order:
             self._from_file = itemgetter(*map(order.index, kind._fields))
@@ -79,7 +79,9 @@ class Record(Generic[T]):
         if not 0 <= offset <= len(data) - self.size:
             raise truncated(f"the {self.kind.__name__} record", offset + self.size, len(data))
         values = self._format.unpack_from(data, offset)
-        return self._make(self._from_file(values) if self._from_file else values)
+        if self._from_file:
+            values = self._from_file(values)
+        return self._make(values)
 
     def parse_table(self, data: Buffer, offset: int = 0, count: int | None = None) -> list[T]:
         """`count` records from `offset`; by default, all the rest of `data`."""
@@ -88,15 +90,10 @@ class Record(Generic[T]):
         end = offset + count * self.size
         if end > len(data):
             raise truncated(f"the {self.kind.__name__} table", end, len(data))
-        rows = self._format.iter_unpack(data[offset:end])
-        return list(map(self._make, map(self._from_file, rows) if self._from_file else rows))
-
-    def columns(self, data: Buffer) -> Sequence[tuple[Any, ...]]:
-        """A table of whole records, field by field."""
-        if not data:
-            return [()] * len(self.offsets)
-        columns = tuple(zip(*self._format.iter_unpack(data), strict=True))
-        return self._from_file(columns) if self._from_file else columns
+        rows: Iterable[Any] = self._format.iter_unpack(data[offset:end])
+        if self._from_file:
+            rows = map(self._from_file, rows)
+        return list(map(self._make, rows))
 
     def build(self, values: Sequence[Any]) -> bytes:
         """The bytes of one record, given as a `kind` or as a plain tuple in the same order."""

@@ -3,6 +3,7 @@ import pkgutil
 import random
 import struct
 
+import construct as cs
 import pytest
 
 import bifconv
@@ -64,3 +65,20 @@ def test_a_value_that_does_not_fit_names_its_field():
 def test_kernel_headers(data, header):
     assert KernelHeaderSymbol.parse(data) == header
     assert KernelHeaderSymbol.build(header) == data
+
+
+def test_the_kernel_header_is_a_struct_of_eight_words():
+    assert isinstance(KernelHeaderSymbol, cs.Struct)
+    assert KernelHeaderSymbol.sizeof() == 32
+    for position, field in enumerate(KernelHeaderSymbol.subcons):
+        data = KernelHeaderSymbol.build({"version": 0, field.name: 7})
+        assert data == bytes(4 * position) + b"\7" + bytes(31 - 4 * position)
+        assert getattr(KernelHeaderSymbol.parse(data), field.name) == 7
+    assert KernelHeaderSymbol.build({"version": 1}) == struct.pack("<8I", 0, 0, 0, 0, 0, 1, 0, 0)
+    with pytest.raises(cs.ConstructError, match="flags"):
+        KernelHeaderSymbol.build({"flags": -1})
+
+
+def test_the_kernel_header_can_be_part_of_another_schema():
+    pair = cs.FixedSized(32, KernelHeaderSymbol)[2]
+    assert [h.flags for h in pair.parse(pair.build([{"flags": 2}, {"flags": 8}]))] == [2, 8]
