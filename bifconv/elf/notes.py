@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from bifconv.structs.elf import NOTE_HEADER
+from bifconv.structs.elf import NOTE_HEADER, NoteHeader
 from bifconv.structs.record import padding, truncated
 
 
@@ -14,25 +14,33 @@ class Note(NamedTuple):
     data: bytes
 
 
-def read_notes(data: bytes, alignment: int) -> list[Note]:
-    """The notes in `data`. lief would round their sizes up, and CAL's are not padded."""
+def read_notes(data: bytes, alignment: int, *, only: int | None = None) -> list[Note]:
+    """The notes in `data`, or `only` those of one type.
+
+    lief would round their sizes up, and CAL's are not padded.
+    """
     notes: list[Note] = []
-    cursor = 0
+    cursor = number = 0
     while cursor < len(data):
-        owner_size, size, kind = NOTE_HEADER.parse(data, cursor)
-        owner = cursor + NOTE_HEADER.size
-        start = owner + owner_size + -owner_size % alignment
-        if start + size > len(data):
-            raise truncated(f"note {len(notes)}", start + size, len(data))
-        notes.append(Note(data[owner : owner + owner_size], kind, data[start : start + size]))
-        cursor = start + size + -size % alignment
+        header = NOTE_HEADER.parse(data, cursor)
+        owner_start = cursor + NOTE_HEADER.size
+        owner_end = owner_start + header.n_namesz
+        start = owner_end + -header.n_namesz % alignment
+        end = start + header.n_descsz
+        if end > len(data):
+            raise truncated(f"note {number}", end, len(data))
+        if only is None or header.n_type == only:
+            notes.append(Note(data[owner_start:owner_end], header.n_type, data[start:end]))
+        cursor = end + -header.n_descsz % alignment
+        number += 1
     return notes
 
 
 def write_notes(notes: Iterable[Note], alignment: int) -> bytes:
     """The inverse of `read_notes`."""
     chunks: list[bytes] = []
-    for owner, kind, data in notes:
-        chunks += NOTE_HEADER.build((len(owner), len(data), kind)), owner
-        chunks += padding(len(owner), alignment), data, padding(len(data), alignment)
+    for note in notes:
+        chunks.append(NOTE_HEADER.build(NoteHeader(len(note.owner), len(note.data), note.type)))
+        chunks += note.owner, padding(len(note.owner), alignment)
+        chunks += note.data, padding(len(note.data), alignment)
     return b"".join(chunks)

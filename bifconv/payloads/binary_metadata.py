@@ -73,12 +73,12 @@ class BinaryMetadata(NamedTuple):
 
     def interface(self) -> Interface:
         """The arguments and attributes in common terms."""
-        values = {stored.name for stored in self.arguments if stored.record.kind == _VALUE}
-        samplers = {s.name: s.record.union_0 for s in self.arguments if s.record.kind == _SAMPLER}
+        values = {stored.name for stored in self.arguments if stored.kind == "value"}
+        samplers = {s.name: s.union()["id"] for s in self.arguments if s.kind == "sampler"}
         arguments = []
         for stored in self.arguments:
             # As in text metadata, a literal sampler is no argument, and one with a value is one.
-            if stored.record.kind == _SAMPLER and (stored.record.union_1 or stored.name in values):
+            if stored.kind == "sampler" and (stored.union()["is_literal"] or stored.name in values):
                 continue
             argument = _argument(stored)
             if stored.name in samplers:
@@ -92,9 +92,6 @@ class BinaryMetadata(NamedTuple):
             group_size(header.group_x, header.group_y, header.group_z),
             self.printf,
         )
-
-
-_VALUE, _SAMPLER, _POINTER = (_KIND_NUMBERS[kind] for kind in ("value", "sampler", "pointer"))
 
 
 def struct_size(bits: int, form: str) -> int:
@@ -162,33 +159,45 @@ def decode(data: bytes) -> BinaryMetadata:
             numbers = struct.unpack(f"<{call.argument_count}I", sizes)
             printf.append(Printf(call.id, numbers, reader.string(call.text_length)))
     return BinaryMetadata(
-        bits, header, kernel_name, device, vector_hint, tuple(arguments), tuple(printf)
+        bits=bits,
+        header=header,
+        kernel_name=kernel_name,
+        device=device,
+        vector_hint=vector_hint,
+        arguments=tuple(arguments),
+        printf=tuple(printf),
     )
 
 
 def encode(metadata: BinaryMetadata) -> bytes:
     """The inverse of `decode`."""
-    bits, header, kernel_name, device, vector_hint, arguments, printf = metadata
+    bits, header = metadata.bits, metadata.header
+    arguments, printf = metadata.arguments, metadata.printf
     argument_record, printf_record = acl.ACL_ARGUMENT[bits], acl.ACL_PRINTF[bits]
-    names = [kernel_name, device, *[vector_hint] * metadata.has("vector_hint_length")]
-    chunks = [_c_string(name) for name in names]
-    for name, c_type, stored in arguments:
-        lengths = argument_record.size, _length(name), _length(c_type)
-        chunks.append(argument_record.build((*lengths, *stored[3:])))
+    chunks = [_c_string(metadata.kernel_name), _c_string(metadata.device)]
+    if metadata.has("vector_hint_length"):
+        chunks.append(_c_string(metadata.vector_hint))
+    for stored in arguments:
+        record = stored.record._replace(
+            struct_size=argument_record.size,
+            name_length=_length(stored.name),
+            type_length=_length(stored.type),
+        )
+        chunks.append(argument_record.build(record))
     chunks.append(bytes(argument_record.size))
-    chunks += [_c_string(name) + _c_string(c_type) for name, c_type, _ in arguments]
+    chunks += [_c_string(stored.name) + _c_string(stored.type) for stored in arguments]
     for number, sizes, form in printf:
         call = AclPrintf(printf_record.size, number, len(sizes), _length(form))
         chunks.append(printf_record.build(call))
     chunks.append(bytes(printf_record.size))
-    for _, sizes, form in printf:
+    for _number, sizes, form in printf:
         chunks.append(struct.pack(f"<{len(sizes)}I", *sizes) + _c_string(form))
     body = b"".join(chunks)
     header = header._replace(
         total_size=header.struct_size + len(body),
-        kernel_name_length=_length(kernel_name),
-        device_name_length=_length(device),
-        vector_hint_length=_length(vector_hint),
+        kernel_name_length=_length(metadata.kernel_name),
+        device_name_length=_length(metadata.device),
+        vector_hint_length=_length(metadata.vector_hint),
         argument_count=len(arguments),
         printf_count=len(printf),
     )
@@ -204,45 +213,54 @@ def _length(string: str) -> int:
 
 
 def _argument(stored: StoredArgument) -> Argument:
-    name, c_type, record = stored
-    qualifiers: tuple[str, ...] = ("const",) if record.is_const else ()
-    length, buffer, offset, fourth, alignment, data_type, memory, access, flags = record.union
-    if record.kind == _VALUE:
-        return Argument(
-            name, c_type or None, "value", KIND_SPACES["value"], None, qualifiers, offset,
-            _DATA_TYPES.get(fourth), length, buffer,
-        )  # fmt: skip
-    if record.kind == _POINTER:
-        if flags:
-            qualifiers += tuple(q for q in ("restrict", "volatile") if flags & acl.QUALIFIERS[q])
-        kind = "pipe" if flags & acl.QUALIFIERS["pipe"] else "pointer"
-        where = _MEMORIES.get(memory)
-        return Argument(
-            name, c_type or None, kind, MEMORY_SPACES.get(where or ""), _ACCESSES.get(access),
-            qualifiers, offset, _DATA_TYPES.get(data_type), length, buffer, where, fourth,
-            alignment,
-        )  # fmt: skip
     kind, union = stored.kind, stored.union()
+    qualifiers: tuple[str, ...] = ("const",) if stored.record.is_const else ()
+    if kind == "pointer":
+        return _pointer(stored, union, qualifiers)
     element = None
-    if kind == "image":
+    if kind == "value":
+        element = _DATA_TYPES.get(union["data_type"])
+    elif kind == "image":
         # Catalyst never clears the flags between one image and the next; the C type is right.
-        element = _SHAPE_OF_TYPE.get(c_type) or _SHAPE_OF_FLAGS.get(union["shape"])
+        element = _SHAPE_OF_TYPE.get(stored.type) or _SHAPE_OF_FLAGS.get(union["shape"])
     elif kind == "counter":
         element = "32" if union["is_32_bit"] else "64"
     elif kind == "sampler":
         # Drivers keep a sampler argument's offset where a literal has its value.
         union |= {"constant_buffer": 1, "offset": union["value"]}
     return Argument(
-        name,
-        c_type or None,
-        kind,
-        KIND_SPACES.get(kind),
-        _ACCESSES.get(union.get("access", 0)),
-        qualifiers,
-        union.get("offset"),
-        element,
+        name=stored.name,
+        type=stored.type or None,
+        kind=kind,
+        address_space=KIND_SPACES.get(kind),
+        access=_ACCESSES.get(union.get("access", 0)),
+        qualifiers=qualifiers,
+        offset=union.get("offset"),
+        element=element,
+        length=union["elements"] if kind == "value" else None,
         constant_buffer=union.get("constant_buffer"),
         resource_id=union.get("id"),
+    )
+
+
+def _pointer(stored: StoredArgument, union: dict[str, int], const: tuple[str, ...]) -> Argument:
+    flags = union["qualifiers"]
+    others = [word for word in ("restrict", "volatile") if flags & acl.QUALIFIERS[word]]
+    memory = _MEMORIES.get(union["memory"])
+    return Argument(
+        name=stored.name,
+        type=stored.type or None,
+        kind="pipe" if flags & acl.QUALIFIERS["pipe"] else "pointer",
+        address_space=MEMORY_SPACES.get(memory or ""),
+        access=_ACCESSES.get(union["access"]),
+        qualifiers=(*const, *others),
+        offset=union["offset"],
+        element=_DATA_TYPES.get(union["data_type"]),
+        length=union["elements"],
+        constant_buffer=union["constant_buffer"],
+        memory=memory,
+        resource_id=union["id"],
+        alignment=union["alignment"],
     )
 
 
@@ -274,8 +292,8 @@ def store(argument: Argument) -> StoredArgument:
 
 def with_union(record: AclArgument, words: list[int]) -> AclArgument:
     """`record` with the first words of its union set."""
-    start = AclArgument._fields.index("union_0")
-    return AclArgument._make((*record[:start], *words, *record[start + len(words) :]))
+    fields: dict[str, Any] = dict(zip(acl.UNION_FIELDS, words, strict=False))
+    return record._replace(**fields)
 
 
 def _number_of(name: str | None, names: dict[int, str | None]) -> int:

@@ -23,8 +23,16 @@ _KINDS = {
 _ACCESSES = {cpu.READ: "read_only", cpu.WRITE: "write_only", cpu.READ | cpu.WRITE: "read_write"}
 _PE32_PLUS = 0x20B
 
-Location = tuple[int, int]
-"""A section's index and an offset in it."""
+
+class Location(NamedTuple):
+    section: int
+    offset: int
+
+
+class _Section(NamedTuple):
+    address: int | None
+    """None for a section that has no address before it is linked."""
+    data: bytes
 
 
 class CpuMetadata(NamedTuple):
@@ -37,7 +45,7 @@ class CpuImage:
     """An image's sections and symbols, with pointers resolved as a loader would."""
 
     def __init__(self, data: bytes) -> None:
-        self._sections: list[tuple[int | None, bytes]] = []
+        self._sections: list[_Section] = []
         self._symbols: dict[str, tuple[Location | None, int]] = {}
         self._relocated: dict[Location, tuple[Location | None, int | None]] = {}
         self._budget = shared_bytes(len(data))
@@ -58,7 +66,7 @@ class CpuImage:
             raise DamagedError("the DLL's sections are larger than the DLL")
         for section in dll.sections:
             body = data[section.offset : section.offset + section.size]
-            self._sections.append((base + section.virtual_address, body))
+            self._sections.append(_Section(base + section.virtual_address, body))
         export = dll.get_export()
         for entry in export.entries if export else ():
             name = name_of(entry.name)
@@ -71,13 +79,9 @@ class CpuImage:
         is_object = image.header.e_type == elf.ET_REL
         self.kind = "ELF object" if is_object else "ELF library"
         self.bits = image.header.bits
-        self._sections = [
-            (
-                section.address if section.flags & elf.SHF_ALLOC and not is_object else None,
-                section.data,
-            )
-            for section in image.sections
-        ]
+        for section in image.sections:
+            has_address = section.flags & elf.SHF_ALLOC and not is_object
+            self._sections.append(_Section(section.address if has_address else None, section.data))
         symbols = image.symbols or dynamic_symbols(data, image)
         # In an object, values count from the section's start even where sh_addr is not 0.
         places: list[Location | None] = []
@@ -86,19 +90,22 @@ class CpuImage:
                 places.append(None)
             else:
                 base = 0 if is_object else image.sections[symbol.section].address
-                places.append((symbol.section, symbol.value - base))
+                places.append(Location(symbol.section, symbol.value - base))
         self._symbols = {s.name: (place, s.size) for s, place in zip(symbols, places, strict=True)}
-        for target, offset, _, number, addend, _ in read_relocations(image):
-            if is_object and number < len(places):
-                self._relocated[target, offset] = places[number], addend
-            elif not is_object and not number and (location := self._locate(offset)):
-                self._relocated[location] = None, addend
+        for relocation in read_relocations(image):
+            if is_object and relocation.symbol < len(places):
+                pointer_at = Location(relocation.section, relocation.offset)
+                self._relocated[pointer_at] = places[relocation.symbol], relocation.addend
+            elif not is_object and not relocation.symbol:
+                location = self._locate(relocation.offset)
+                if location:
+                    self._relocated[location] = None, relocation.addend
 
     def _locate(self, address: int) -> Location | None:
         self._spend(len(self._sections) // 16)
         for index, (start, body) in enumerate(self._sections):
             if start is not None and start <= address < start + len(body):
-                return index, address - start
+                return Location(index, address - start)
         return None
 
     def _spend(self, cost: int) -> None:
@@ -109,10 +116,14 @@ class CpuImage:
     def _string(self, pointer_at: Location, stored: int) -> str | None:
         base, addend = self._relocated.get(pointer_at, (None, None))
         value = stored if addend is None else addend
-        location = (base[0], base[1] + value) if base else self._locate(value) if value else None
+        location = None
+        if base:
+            location = Location(base.section, base.offset + value)
+        elif value:
+            location = self._locate(value)
         if location is None:
             return None
-        string = text.c_string(self._sections[location[0]][1], max(location[1], 0))
+        string = text.c_string(self._sections[location.section].data, max(location.offset, 0))
         self._spend(len(string))
         return string or None
 
@@ -122,7 +133,7 @@ class CpuImage:
         if location is None or not size:
             return None
         index, start = location
-        body = self._sections[index][1]
+        body = self._sections[index].data
         if not 0 <= start <= len(body) - size:
             raise truncated(linkage_name(kernel), start + size, len(body))
         return body[start : start + size]
@@ -134,7 +145,7 @@ class CpuImage:
         if location is None:
             raise DamagedError(f"the image has no symbol {name}")
         index, cursor = location
-        body, record = self._sections[index][1], CPU_DESCRIPTOR[self.bits]
+        body, record = self._sections[index].data, CPU_DESCRIPTOR[self.bits]
         header = CPU_KERNEL_HEADER[self.bits].parse(body, cursor)
         cursor += CPU_KERNEL_HEADER[self.bits].size
         descriptors, arguments = [], []
@@ -142,7 +153,7 @@ class CpuImage:
         depth = 0
         while True:
             descriptor = record.parse(body, cursor)
-            pointer_at = index, cursor + record.offsets["name"]
+            pointer_at = Location(index, cursor + record.offsets["name"])
             cursor += record.size
             self._spend(record.size)
             if first is None and descriptor.type == cpu.END:
@@ -174,4 +185,6 @@ def _argument(descriptor: CpuDescriptor, name: str | None, c_type: str | None) -
     space = KIND_SPACES.get(kind)
     if kind == "pointer" and descriptor.space < len(cpu.SPACES):
         space = cpu.SPACES[descriptor.space]
-    return Argument(name, c_type, kind, space, access, tuple(qualifiers))
+    return Argument(
+        name, c_type, kind, address_space=space, access=access, qualifiers=tuple(qualifiers)
+    )
