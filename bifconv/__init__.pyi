@@ -39,6 +39,10 @@ from .errors import UsageError as UsageError
 from .errors import WrongFormatError as WrongFormatError
 from .formats.bif.editor import Result as Result
 from .formats.bif.file import Bif as Bif
+from .formats.bif.schemas import Bif20 as Bif20
+from .formats.bif.schemas import Bif21 as Bif21
+from .formats.bif.schemas import Bif30 as Bif30
+from .formats.bif.schemas import Bif31 as Bif31
 from .formats.bif.symbols import classify as classify
 from .formats.bif.symbols import demangle as demangle
 from .formats.bif.symbols import mangle as mangle
