@@ -1,17 +1,18 @@
 """An operand: a register word, then a modifier word, an index and an immediate if it has them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
-NextWord = Callable[[], int]
+Words = Iterator[int]
 
 SATURATE = "_sat"
 
-_MODIFIER = 1 << 22
 _INDEX = 2 << 23
 _IMMEDIATE = 1 << 26
-_INDEX_OR_IMMEDIATE = _INDEX | _IMMEDIATE
-_KNOWN_BITS = 0x3FFFFF | _MODIFIER | _INDEX_OR_IMMEDIATE
+HAS_INDEX = _INDEX | _IMMEDIATE
+HAS_MODIFIER = 1 << 22
+
+_KNOWN_BITS = 0x3FFFFF | HAS_MODIFIER | HAS_INDEX
 _DEEPEST_INDEX = 8
 _REGISTER_TYPES = {
     4: "r",
@@ -36,29 +37,30 @@ class UnknownWordError(Exception):
     """A word is not understood, so nobody knows where the next instruction starts."""
 
 
-def read_operand(next_word: NextWord, spell: Callable[[int], str], depth: int = 0) -> str:
+def read_operand(words: Words, spell: Callable[[int], str], depth: int = 0) -> str:
     """Read one operand. `spell` is `destination_modifier` or `source_modifier`."""
-    word = next_word()
-    name = _register(word)
-    modifier = spell(next_word()) if word & _MODIFIER else ""
-    if word & _INDEX_OR_IMMEDIATE:
-        return f"{name}[{_read_index(next_word, word, depth)}]{modifier}"
+    word = next(words)
+    name = register(word)
+    modifier = spell(next(words)) if word & HAS_MODIFIER else ""
+    if word & HAS_INDEX:
+        return name + read_index(words, word, depth) + modifier
     return name + modifier
 
 
-def _read_index(next_word: NextWord, word: int, depth: int) -> str:
+def read_index(words: Words, word: int, depth: int = 0) -> str:
+    """Read what stands in brackets after the register `word`."""
     if not word & _INDEX:
-        return str(next_word())
+        return f"[{next(words)}]"
     if depth == _DEEPEST_INDEX:
         raise UnknownWordError
-    index = read_operand(next_word, source_modifier, depth + 1)
-    if word & _IMMEDIATE and (immediate := next_word()):
-        return f"{index}+{immediate}"
-    return index
+    index = read_operand(words, source_modifier, depth + 1)
+    if word & _IMMEDIATE and (immediate := next(words)):
+        return f"[{index}+{immediate}]"
+    return f"[{index}]"
 
 
 @lru_cache(maxsize=16384)
-def _register(word: int) -> str:
+def register(word: int) -> str:
     name = _REGISTER_TYPES.get(word >> 16 & 0x3F)
     if name is None or word & ~_KNOWN_BITS:
         raise UnknownWordError

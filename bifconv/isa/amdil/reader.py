@@ -1,119 +1,98 @@
-"""Reads the instructions of a stream, one after another."""
+"""Reads the instructions of a stream, one after another, into lines of IL text."""
 
 import struct
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from contextlib import suppress
 from operator import length_hint
 
-from bifconv.isa.amdil import special
-from bifconv.isa.amdil.opcodes import Opcode, opcodes
+from bifconv.isa.amdil.forms import PRECISE_PREFIX, Form, find_form, find_precise_form
 from bifconv.isa.amdil.operands import (
+    HAS_INDEX,
+    HAS_MODIFIER,
     SATURATE,
-    NextWord,
     UnknownWordError,
-    destination_modifier,
-    read_operand,
-    source_modifier,
+    read_index,
+    register,
 )
-from bifconv.isa.amdil.special import Text
-from bifconv.isa.amdil.suffixes import suffix
 
 WORD = 4
-UNDECODED = ".long"
-END = "end"
+NO_UNIT = "-"
+"""The unit of comments and data."""
+REMARK = " ; "
 
-Item = tuple[int, str, tuple[str, ...], str]
-"""The size, mnemonic and operands, then the unit of an instruction or a remark on data."""
-
-_HEADER = 0
-_PRECISE_PREFIX = 353
-_MODIFIER_WORDS = 0xC000
-"""These bits of a control can announce more words, so the length of the instruction is unknown."""
 _DATA_WORDS_PER_LINE = 4
 
 
-@dataclass(frozen=True, slots=True)
-class _Form:
-    """What an opcode word says."""
+class Lines:
+    """The items of a stream. The three lists have one entry for each."""
 
-    read: Callable[[NextWord], Text]
-    unit: str
-    is_understood: bool = True
+    def __init__(self, stream: bytes) -> None:
+        self.texts: list[str] = []
+        self.units: list[str] = []
+        self.ends: list[int] = []
+        """The offset after each item."""
+        self.undecoded: int | None = None
+        """The offset of the first word before `end` that is not understood."""
+        self.has_end = False
 
+        words = struct.unpack_from(f"<{len(stream) // WORD}I", stream)
+        with suppress(UnknownWordError, StopIteration):
+            self._read_instructions(words)
+        # Instructions carry no length, so everything from the first unknown word on is data.
+        for index in range(self._offset // WORD, len(words), _DATA_WORDS_PER_LINE):
+            self._add_words(words[index : index + _DATA_WORDS_PER_LINE])
+        if rest := stream[self._offset :]:
+            self._add_data(".byte " + ", ".join(f"0x{byte:02X}" for byte in rest), len(rest))
 
-def read_items(stream: bytes) -> Iterator[Item]:
-    """Every item. Instructions carry no length, so all is data from the first unknown word."""
-    words = struct.unpack_from(f"<{len(stream) // WORD}I", stream)
-    remaining = iter(words)
-    next_word = remaining.__next__
-    start = 0
-    mnemonic = ""
-    try:
-        while mnemonic != END:
-            form = _form(next_word())
-            mnemonic, operands = form.read(next_word)
-            end = len(words) - length_hint(remaining)
-            if form.is_understood:
-                yield (end - start) * WORD, mnemonic, operands, form.unit
+    @property
+    def _offset(self) -> int:
+        return self.ends[-1] if self.ends else 0
+
+    def _read_instructions(self, words: tuple[int, ...]) -> None:
+        remaining, count = iter(words), len(words)
+        texts, units, ends = self.texts, self.units, self.ends
+        for opcode_word in remaining:
+            if opcode_word == PRECISE_PREFIX:
+                form = find_precise_form(next(remaining))
             else:
-                remark = f"{mnemonic} {', '.join(operands)}".rstrip()
-                yield (end - start) * WORD, UNDECODED, _hex(words[start:end]), remark
-            start = end
-    except (UnknownWordError, StopIteration):
-        pass
-    for index in range(start, len(words), _DATA_WORDS_PER_LINE):
-        line = words[index : index + _DATA_WORDS_PER_LINE]
-        yield len(line) * WORD, UNDECODED, _hex(line), ""
-    if rest := stream[len(words) * WORD :]:
-        yield len(rest), ".byte", tuple(f"0x{byte:02X}" for byte in rest), ""
+                form = find_form(opcode_word)
+            text = form.mnemonic
+            # This is `read_operand` written out, because the calls would cost a fifth more.
+            for separator, spell in form.operands:
+                word = next(remaining)
+                modifier = spell(next(remaining)) if word & HAS_MODIFIER else ""
+                if word & HAS_INDEX:
+                    modifier = read_index(remaining, word) + modifier
+                text = f"{text}{separator}{register(word)}{modifier}"
+            if SATURATE in text:
+                text = _move_saturate(form, text)
+            if form.read_rest:
+                text += form.read_rest(remaining)
+            end = count - length_hint(remaining)
+            if not form.is_understood:
+                self._add_words(words[self._offset // WORD : end], REMARK + text)
+                continue
+            texts.append(text)
+            units.append(form.unit)
+            ends.append(end * WORD)
+            if text == "end":
+                self.has_end = True
+                return
+
+    def _add_words(self, words: tuple[int, ...], remark: str = "") -> None:
+        text = ", ".join([f"0x{word:08X}" for word in words])
+        self._add_data(f".long {text}{remark}", len(words) * WORD)
+
+    def _add_data(self, text: str, size: int) -> None:
+        if self.undecoded is None and not self.has_end:
+            self.undecoded = self._offset
+        self.texts.append(text)
+        self.units.append(NO_UNIT)
+        self.ends.append(self._offset + size)
 
 
-def _hex(words: tuple[int, ...]) -> tuple[str, ...]:
-    return tuple([f"0x{word:08X}" for word in words])
-
-
-@lru_cache(maxsize=4096)
-def _form(word: int) -> _Form:
-    number, control = word & 0xFFFF, word >> 16
-    if number == _HEADER:
-        return _Form(partial(special.header, control), "declaration")
-    if word == _PRECISE_PREFIX:
-        return _Form(_read_precise, "arithmetic")
-    opcode = opcodes().get(number)
-    if opcode is None:
-        raise UnknownWordError
-    if opcode.control in special.READERS:
-        return _Form(partial(special.READERS[opcode.control], control), opcode.unit)
-    suffixes = suffix(opcode.control, control)
-    if suffixes is not None:
-        return _Form(partial(_read_plain, opcode, opcode.name + suffixes), opcode.unit)
-    if control & _MODIFIER_WORDS:
-        raise UnknownWordError
-    read = partial(_read_plain, opcode, f"{opcode.name}_control({control:#x})")
-    return _Form(read, opcode.unit, is_understood=False)
-
-
-def _read_plain(opcode: Opcode, mnemonic: str, next_word: NextWord) -> Text:
-    operands = []
-    if opcode.destinations:
-        destination = read_operand(next_word, destination_modifier)
-        if destination.endswith(SATURATE):
-            # IL text puts this flag of the destination on the mnemonic.
-            mnemonic, destination = mnemonic + SATURATE, destination.removesuffix(SATURATE)
-        operands.append(destination)
-    for _ in range(opcode.sources):
-        operands.append(read_operand(next_word, source_modifier))
-    if opcode.words:
-        operands += [str(next_word()) for _ in range(opcode.words)]
-    return mnemonic, tuple(operands)
-
-
-def _read_precise(next_word: NextWord) -> Text:
-    """A prefix word, and the arithmetic that it marks as precise."""
-    word = next_word()
-    form = _form(word)
-    if word == _PRECISE_PREFIX or form.unit != "arithmetic" or not form.is_understood:
-        raise UnknownWordError
-    mnemonic, operands = form.read(next_word)
-    return f"{mnemonic}_prec", operands
+def _move_saturate(form: Form, text: str) -> str:
+    """IL text puts a destination's `_sat` on the mnemonic, but a source keeps its own."""
+    first, comma, rest = text.removeprefix(form.mnemonic).partition(",")
+    if form.has_destination and first.endswith(SATURATE):
+        return f"{form.mnemonic}{SATURATE}{first.removesuffix(SATURATE)}{comma}{rest}"
+    return text

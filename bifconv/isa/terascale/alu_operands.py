@@ -6,13 +6,14 @@ from functools import lru_cache
 CHANNELS = "xyzw"
 SOURCE_BITS = 0x1FFF
 """A source is SEL 8:0, REL 9, CHAN 11:10 and NEG 12."""
+NEGATED = 1 << 12
+# The decoder finds these two elsewhere in the instruction, and adds them to the source's bits.
 ABSOLUTE = 1 << 13
-"""Added to a source's bits by the decoder, which finds this flag elsewhere."""
+INDEX_MODE_SHIFT = 14
 LITERAL_SELECT = 253
-DEFAULT_INDEX = "[AR.x]"
 
 _RELATIVE = 1 << 9
-_NEGATED = 1 << 12
+_INDEXES = ("AR.x", "AR.y", "AR.z", "AR.w", "AL", "GLOBAL", "GLOBAL+AR.x", "INDEX_MODE(7)")
 _FIRST_TEMPORARY = 124
 _CONSTANT_CACHES = {128: "KC0", 160: "KC1", 256: "KC2", 288: "KC3"}
 _PARAMETERS = range(448, 480)
@@ -49,20 +50,20 @@ _STATE_SINCE_EVERGREEN = {
 }
 
 
-def destination(generation: str, field: int) -> str:
+@lru_cache(maxsize=4096)
+def destination(generation: str, field: int, index_mode: int) -> str:
     """A destination, from DST_GPR 6:0, DST_REL 7 and DST_CHAN 9:8."""
-    index = DEFAULT_INDEX if field & 0x80 else ""
+    index = f"[{_INDEXES[index_mode]}]" if field & 0x80 else ""
     return f"{_register(generation, field & 0x7F)}{index}.{CHANNELS[field >> 8]}"
 
 
+@lru_cache(maxsize=4096)
 def source(generation: str, field: int) -> str:
-    """A source, or nothing for a literal, whose value is not in the instruction."""
+    """A source other than a literal."""
     select = field & 0x1FF
-    if select == LITERAL_SELECT:
-        return ""
     if name := _scalar(generation, select):
         return _with_signs(name, field)
-    index = DEFAULT_INDEX if field & _RELATIVE else ""
+    index = f"[{_INDEXES[field >> INDEX_MODE_SHIFT]}]" if field & _RELATIVE else ""
     return _with_signs(f"{_vector(generation, select)}{index}.{CHANNELS[field >> 10 & 3]}", field)
 
 
@@ -77,7 +78,7 @@ def literal(field: int, word: int) -> str:
 def _with_signs(text: str, field: int) -> str:
     if field & ABSOLUTE:
         text = f"|{text}|"
-    if not field & _NEGATED:
+    if not field & NEGATED:
         return text
     return f"-({text})" if text.startswith("-") else f"-{text}"
 

@@ -69,6 +69,7 @@ class _Formats:
         if generation == "r700":
             self.opcode_shift = 23
             self.address_bits = bits(0, 31, 0)
+            self.zero_bits = 0
             self.count_bits = bits(1, 12, 10) | bits(1, 19, 19)
             own = [Field("CNT", 1, 12, 10), flag("CNT_3", 1, 19), Field("CALL_CNT", 1, 18, 13)]
             burst = [Field("BURST_CNT", 1, 20, 17), _WHOLE_QUAD]
@@ -76,6 +77,8 @@ class _Formats:
         else:
             self.opcode_shift = 22
             self.address_bits = bits(0, 23, 0)
+            # No compiler sets these, and most GCN instructions would.
+            self.zero_bits = bits(0, 31, 27)
             self.count_bits = bits(1, 15, 10)
             own = [Field("CNT", 1, 15, 10), Field("JUMPTABLE_SEL", 0, 26, 24)]
             burst = [Field("BURST_CNT", 1, 19, 16), flag("MARK", 1, 30)]
@@ -133,6 +136,8 @@ class ControlDecoder:
 
     def _plain(self, opcode: Opcode, instruction: int) -> Control | None:
         formats = self._formats
+        if instruction & formats.zero_bits:
+            return None
         address = instruction & formats.address_bits
         clause = target = None
         if opcode.role == "fetch_clause":

@@ -1,8 +1,10 @@
 """Fetch clauses. An instruction has 16 bytes, of which the last four mean nothing."""
 
+from functools import lru_cache
+
 from bifconv.isa.terascale.fields import SELECTS, Field, Modifiers, bits, flag, register, swizzle
 from bifconv.isa.terascale.opcodes import Opcode, opcodes
-from bifconv.isa.terascale.rows import Row, hex_words, undecoded
+from bifconv.isa.terascale.rows import Form, Row, hex_words, undecoded
 
 FETCH_SIZE = 16
 _MEANINGFUL_BYTES = 12
@@ -82,6 +84,8 @@ _DATA_SHARE = Modifiers(
     flag("BROADCAST", 1, 31),
 )
 
+_form = lru_cache(maxsize=1024)(Form)
+
 
 class FetchDecoder:
     def __init__(self, generation: str) -> None:
@@ -109,17 +113,17 @@ class FetchDecoder:
     def _vertex(self, opcode: Opcode, instruction: int) -> Row:
         operands = _destination(instruction), _address(instruction), f"fc{instruction >> 8 & 0xFF}"
         if self._is_cayman:
-            return True, "", opcode.name, operands, _CAYMAN_VERTEX.spell(instruction)
+            return True, _form(opcode.name, _CAYMAN_VERTEX.spell(instruction)), operands
         kind = "MEGA" if instruction & _MEGA_FETCH else "MINI"
         size = f"{kind}({(instruction >> 26 & 0x3F) + 1})"
-        return True, "", opcode.name, operands, (size, *_VERTEX.spell(instruction))
+        return True, _form(opcode.name, (size, *_VERTEX.spell(instruction))), operands
 
     def _memory(self, opcode: Opcode, instruction: int) -> Row | None:
         if opcode.role == "read":
             operands = [_destination(instruction)]
             if instruction & _INDEXED:
                 operands.append(_address(instruction))
-            return True, "", opcode.name, tuple(operands), _MEMORY_READ.spell(instruction)
+            return True, _form(opcode.name, _MEMORY_READ.spell(instruction)), tuple(operands)
         if opcode.role == "tessellation":
             return _data_share(opcode, instruction)
         if opcode.role == "gds":
@@ -127,7 +131,7 @@ class FetchDecoder:
             return _data_share(operation, instruction) if operation else None
         # The fields of R700's data share are not known, so its words stand for its operands.
         words = hex_words(instruction.to_bytes(_MEANINGFUL_BYTES, "little"))
-        return True, "", opcode.name, words, ()
+        return True, _form(opcode.name), words
 
 
 def _destination(instruction: int) -> str:
@@ -145,11 +149,11 @@ def _texture(opcode: Opcode, instruction: int) -> Row:
     source = register(instruction >> 16) + swizzle(instruction >> 84)
     resource, sampler = f"t{instruction >> 8 & 0xFF}", f"s{instruction >> 79 & 31}"
     operands = _destination(instruction), source, resource, sampler
-    return True, "", opcode.name, operands, _TEXTURE.spell(instruction)
+    return True, _form(opcode.name, _TEXTURE.spell(instruction)), operands
 
 
 def _data_share(opcode: Opcode, instruction: int) -> Row:
     operands = [f"R{instruction >> 11 & 0x7F}{swizzle(instruction >> 20 & 0x1FF, 3)}"]
     if opcode.name.endswith("_RET"):
         operands.insert(0, f"R{instruction >> 32 & 0x7F}{swizzle(instruction >> 64 & 0xFFF)}")
-    return True, "", opcode.name, tuple(operands), _DATA_SHARE.spell(instruction)
+    return True, _form(opcode.name, _DATA_SHARE.spell(instruction)), tuple(operands)

@@ -9,11 +9,11 @@ from operator import attrgetter
 from bifconv.isa.listing import Flow, Instruction, Listing, Summary
 from bifconv.isa.terascale import text
 from bifconv.isa.terascale.alu import AluDecoder
+from bifconv.isa.terascale.alu_forms import AluForm
 from bifconv.isa.terascale.control import EXPORT_ROLES, ControlDecoder
 from bifconv.isa.terascale.fetch import FETCH_SIZE, FetchDecoder
 from bifconv.isa.terascale.layout import Layout, Step
-from bifconv.isa.terascale.opcodes import opcodes
-from bifconv.isa.terascale.rows import UNDECODED, UNIT, Row
+from bifconv.isa.terascale.rows import UNDECODED, UNDECODED_FORM, UNIT, Row
 
 _REGISTER = re.compile(r"R(?<!\wR)(\d+)")
 _FIRST_UNCOUNTED_REGISTER = 122
@@ -64,8 +64,9 @@ class TerascaleListing(Listing):
             operands = control.addresses + control.operands + control.modifiers
             items.append(Instruction(step.unit * UNIT, UNIT, control.mnemonic, operands))
             offset, size = _first_offset_and_size(step)
-            for _starts, _slot, mnemonic, operands, modifiers in rows:
-                items.append(Instruction(offset, size, mnemonic, operands + modifiers))
+            for _starts, form, own in rows:
+                operands = form.destination + own + form.modifiers
+                items.append(Instruction(offset, size, form.mnemonic, operands))
                 offset += size
         return sorted(items, key=attrgetter("offset"))
 
@@ -76,17 +77,16 @@ class TerascaleListing(Listing):
             if step.is_faulty:
                 undecoded.append(step.unit * UNIT)
             named.update(step.control.operands)
-            for index, (_starts, _slot, mnemonic, operands, _modifiers) in enumerate(rows):
-                if mnemonic == UNDECODED:
+            for index, (_starts, form, operands) in enumerate(rows):
+                if form is UNDECODED_FORM:
                     offset, size = _first_offset_and_size(step)
                     undecoded.append(offset + index * size)
                 else:
-                    named.update(operands)
+                    named.update(form.destination, operands)
         first = min(undecoded, default=None)
         return Flow(first, self._layout.reaches_end, _register_count(named), sgprs=None)
 
     def summary(self) -> Summary:
-        lds_names = {opcode.name for opcode in opcodes(self._generation)["LDS"].values()}
         units: Counter[str] = Counter()
         named: set[str] = set()
         groups = 0
@@ -94,13 +94,13 @@ class TerascaleListing(Listing):
             if step.control.mnemonic != UNDECODED:
                 units["export" if step.control.role in EXPORT_ROLES else "control flow"] += 1
                 named.update(step.control.operands)
-            for starts, slot, mnemonic, operands, _modifiers in rows:
-                if slot:
-                    units["LDS" if mnemonic in lds_names else "ALU"] += 1
+            for starts, form, operands in rows:
+                if isinstance(form, AluForm):
+                    units["LDS" if form.opcode.kind == "LDS" else "ALU"] += 1
                     groups += starts
                 elif starts:
                     units["fetch"] += 1
-                named.update(operands)
+                named.update(form.destination, operands)
         instructions = units.total()
         code_bytes = instructions * UNIT + units["fetch"] * (FETCH_SIZE - UNIT)
         return Summary(

@@ -5,11 +5,10 @@ from collections.abc import Iterable
 
 from bifconv.isa.listing import Instruction
 from bifconv.isa.terascale.layout import Step
-from bifconv.isa.terascale.rows import LITERAL, UNDECODED, UNIT, Row
+from bifconv.isa.terascale.rows import LITERAL_FORM, UNDECODED, UNIT, Row
 
 _DEEPEST_INDENT = 16
 """Without a limit, the text of nested loops would grow with the square of their number."""
-_MNEMONIC_WIDTH = 11
 
 
 def listing(blocks: Iterable[tuple[Step, list[Row]]], data: Iterable[Instruction]) -> str:
@@ -50,25 +49,16 @@ def _clause(rows: list[Row], indent: str, number: int) -> tuple[str, int]:
     """The text of a clause whose first group or fetch has `number`, and the next number."""
     lines = []
     unnumbered = indent + " " * 7
-    for starts, slot, mnemonic, operands, modifiers in rows:
+    for starts, form, operands in rows:
         if starts:
             margin = indent + str(number).rjust(7)
             number += 1
-        elif mnemonic == LITERAL and not modifiers:
+        elif form is LITERAL_FORM:
             continue  # The instructions that read it have shown it.
         else:
             margin = unnumbered
-        if not slot:
-            line = f"{margin}  {mnemonic} {', '.join(operands)}"
-        elif operands:
-            line = f"{margin}  {slot}: {mnemonic.ljust(_MNEMONIC_WIDTH)} {', '.join(operands)}"
-        else:
-            line = f"{margin}  {slot}: {mnemonic}"
-        if modifiers:
-            line = f"{line} {' '.join(modifiers)}"
-        lines.append(line)
-    lines.append("")
-    return "\n".join(lines), number
+        lines.append(f"{margin}  {form.head}{', '.join(operands)}{form.tail}\n")
+    return "".join(lines), number
 
 
 def comparable_lines(
@@ -78,6 +68,7 @@ def comparable_lines(
 
     A line that a branch leads to starts with `>`, and the branch counts such lines: `TARGET(+2)`
     is the second below it. That tells where it leads, and holds when other code is added.
+    `||` joins an ALU instruction to the group of the one above.
     """
     lines = []
     ordered = sorted(targets)
@@ -87,11 +78,9 @@ def comparable_lines(
             addresses = (f"TARGET({_distance(ordered, step.unit, step.control.target):+})",)
         mark = "> " if step.unit in targets else ""
         lines.append(mark + _control_line(step, addresses))
-        for starts, slot, mnemonic, operands, modifiers in rows:
-            margin = "    "
-            if slot:
-                margin = f"    {slot}: " if starts else f" || {slot}: "
-            lines.append(" ".join((margin + mnemonic, ", ".join(operands), *modifiers)).rstrip())
+        for starts, form, operands in rows:
+            margin = " || " if form.slot and not starts else "    "
+            lines.append(f"{margin}{form.head}{', '.join(operands)}{form.tail}")
     for item in data:
         if item.mnemonic == ".zero":
             lines.append(item.mnemonic)
