@@ -12,7 +12,15 @@ _MEM = 2
 _INDEXED = bits(0, 12, 12)
 
 _INDEX_MODES = ("NONE", "CF_IDX0", "CF_IDX1")
-_DATA_FORMATS = {13: "32", 30: "32_32_FLOAT", 35: "32_32_32_32_FLOAT"}
+_DATA_FORMATS = {
+    1: "8",
+    5: "16",
+    13: "32",
+    29: "32_32",
+    30: "32_32_FLOAT",
+    34: "32_32_32_32",
+    35: "32_32_32_32_FLOAT",
+}
 _REGISTER_BITS = bits(0, 23, 16) | bits(1, 7, 0) | bits(1, 20, 9)
 _WHOLE_QUAD = flag("WHOLE_QUAD", 0, 7)
 _ENDIAN = Field("ENDIAN_SWAP", 2, 17, 16)
