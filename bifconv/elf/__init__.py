@@ -1,1 +1,1 @@
-"""A frozen picture of an ELF file, with its reader and writer: `write(read(x)) == x`."""
+"""An exact model of an ELF file, with its reader and writer: `write(read(x)) == x`."""

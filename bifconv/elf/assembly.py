@@ -1,4 +1,4 @@
-"""A new picture from payloads: each is appended to its section, under a symbol or without one."""
+"""A new ELF file from payloads. Each is appended to its section, with or without a symbol."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -35,10 +35,13 @@ class TableKeys(NamedTuple):
     symbols: str | None = ".symtab"
 
 
-def table_sections(bits: int, keys: TableKeys = TableKeys()) -> dict[str, Section]:  # noqa: B008
+USUAL_KEYS = TableKeys()
+
+
+def table_sections(bits: int, keys: TableKeys = USUAL_KEYS) -> dict[str, Section]:
     """The sections that every file starts with, as AMD's tools make them."""
     sections = {"": NULL_SECTION}
-    for key in filter(None, keys[:2]):
+    for key in filter(None, (keys.names, keys.strings)):
         sections[key] = Section(key, type=elf.SHT_STRTAB, flags=elf.SHF_STRINGS)
     if keys.symbols:
         size = elf.SYMBOL_ENTRY[bits].size
@@ -53,7 +56,7 @@ def assemble(
     sections: Mapping[str, Section],
     entries: Sequence[Entry],
     symbol_order: Sequence[int] | None = None,
-    keys: TableKeys = TableKeys(),  # noqa: B008
+    keys: TableKeys = USUAL_KEYS,
     null_symbol: bool = True,
 ) -> Elf:
     """`sections` are in table order. Symbols follow `entries`, unless `symbol_order` is given."""
@@ -61,24 +64,18 @@ def assemble(
     chunks = {key: [section.data] for key, section in sections.items()}
     lengths = {key: len(section.data) for key, section in sections.items()}
     symbols = []
-    for name, key, data, info, other, align, value, size, _, _ in entries:
-        if data and isinstance(key, str):
-            pad = -lengths[key] % align
-            chunks[key] += bytes(pad), data
-            value, size = lengths[key] + pad, len(data)
+    for entry in entries:
+        key, value, size = entry.section, entry.value, entry.size
+        if entry.data and isinstance(key, str):
+            pad = -lengths[key] % entry.align
+            chunks[key] += bytes(pad), entry.data
+            value, size = lengths[key] + pad, len(entry.data)
             lengths[key] = value + size
+        section_index = index[key] if isinstance(key, str) else key
         symbols.append(
-            Symbol(
-                name or "", value, size, info, other, index[key] if isinstance(key, str) else key
-            )
+            Symbol(entry.name or "", value, size, entry.info, entry.other, section_index)
         )
-    by_name = {symbol.name: symbol for symbol in reversed(symbols)}
-    for number, entry in enumerate(entries):
-        if entry.alias_of is not None:
-            target = by_name[entry.alias_of]
-            symbols[number] = symbols[number]._replace(
-                value=target.value, size=target.size, section=target.section
-            )
+    _point_aliases(entries, symbols)
 
     order = range(len(entries)) if symbol_order is None else symbol_order
     listed = [Symbol("")] * null_symbol + [symbols[n] for n in order if entries[n].name is not None]
@@ -89,3 +86,14 @@ def assemble(
         filled[keys.symbols] = filled[keys.symbols]._replace(link=index[keys.strings])
     header = header._replace(e_shstrndx=index[keys.names])
     return Elf(header, tuple(filled.values()), tuple(listed) if keys.symbols else ())
+
+
+def _point_aliases(entries: Sequence[Entry], symbols: list[Symbol]) -> None:
+    """Make each alias cover what the first symbol of its target's name covers."""
+    by_name = {symbol.name: symbol for symbol in reversed(symbols)}
+    for number, entry in enumerate(entries):
+        if entry.alias_of is not None:
+            target = by_name[entry.alias_of]
+            symbols[number] = symbols[number]._replace(
+                value=target.value, size=target.size, section=target.section
+            )

@@ -61,6 +61,8 @@ def same_bytes(first: Chunk | None, second: Chunk | None) -> bool:
     """`first == second`, which for views compares one byte at a time and is far slower."""
     if first is None or second is None:
         return first is second
+    if isinstance(first, bytes) and isinstance(second, bytes):
+        return first == second
     if len(first) != len(second):
         return False
     return all(

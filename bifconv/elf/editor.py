@@ -1,19 +1,18 @@
-"""Changes to a picture: payloads that move, grow or go, and everything that must follow."""
+"""Changes to an ELF file: payloads that move, grow or go, and everything that must follow."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
+from bifconv.elf import strings
+from bifconv.elf.body import Chunk
 from bifconv.elf.model import Elf, Place, Section, Segment, Symbol
-from bifconv.elf.spans import Span, inside_any, subtract
+from bifconv.elf.repacking import Incoming, repack
+from bifconv.elf.spans import Span, subtract
 from bifconv.errors import DamagedError
 from bifconv.structs.elf import SHF_INFO_LINK, SHT_REL, SHT_RELA
-from bifconv.structs.record import new
 
 # Above every st_shndx, so that a new section is never mistaken for an index out of range.
 _FIRST_NEW_SECTION = 0x10000
-_INSERT, _STAY, _CUT = range(3)
-
-_Incoming = tuple[bytes, Span | None, object]
-"""A payload, the bytes of its section that it replaces, and what it shares with its aliases."""
 
 
 class ElfEditor:
@@ -25,7 +24,7 @@ class ElfEditor:
 
     def __init__(self, elf: Elf) -> None:
         for index, section in enumerate(elf.sections):
-            if section.place.pinned is not None and section.data:
+            if section.place.pinned is not None and section.size:
                 raise DamagedError(f"section {index} ({section.name}) overlaps another")
         if elf.section_table.pinned is not None or elf.segment_table.pinned is not None:
             raise DamagedError("a header table overlaps a section")
@@ -37,9 +36,11 @@ class ElfEditor:
         self.symbol_order = list(self.symbols)
         self.repacked: set[int] = set()
         """Sections whose bytes have changed."""
-        self._incoming: dict[int, _Incoming] = {}
+        self._incoming: dict[int, Incoming] = {}
         self._vacated: dict[int, list[Span]] = defaultdict(list)
         self._aliases: list[tuple[str, int]] = []
+        self._replaced: dict[int, int] = {}
+        """For a section that has taken another's place, that other section."""
         self._next_section = _FIRST_NEW_SECTION
 
     def find(self, name: str) -> int | None:
@@ -56,10 +57,9 @@ class ElfEditor:
         _insert(self.section_order, number, before)
         return number
 
-    def set_section(self, number: int, data: bytes) -> None:
-        """Replace all the bytes of a section."""
-        old = self.sections[number]
-        self.sections[number] = new(Section, (old[0], data, *old[2:]))
+    def set_section(self, number: int, data: Chunk, *more: Chunk) -> None:
+        """Replace all the bytes of a section. They may be given in several chunks."""
+        self.sections[number] = self.sections[number].with_chunks([data, *more])
         self._vacated.pop(number, None)
         self.repacked.add(number)
 
@@ -80,6 +80,7 @@ class ElfEditor:
         _insert(self.section_order, number, of)
         old = self.sections[of]
         self.sections[number] = self.sections[number]._replace(place=old.place, align=old.align)
+        self._replaced[number] = self._replaced.get(of, of)
         self.remove_section(of)
 
     def symbols_in(self, section: int) -> list[int]:
@@ -90,29 +91,29 @@ class ElfEditor:
         """Whether a section will end up with no symbol and no byte."""
         if self.symbols_in(section):
             return False
-        return not subtract([(0, len(self.sections[section].data))], self._vacated.get(section, ()))
+        return not subtract([(0, self.sections[section].size)], self._vacated.get(section, ()))
 
-    def add_symbol(self, symbol: Symbol, payload: bytes | None, before: int | None = None) -> int:
+    def add_symbol(self, symbol: Symbol, payload: Chunk | None, before: int | None = None) -> int:
         """Add a symbol, by default last. Without a payload it covers bytes that are there."""
         number = len(self.symbol_order)
         self.symbols[number] = symbol
         _insert(self.symbol_order, number, before)
         if payload is not None:
-            self._incoming[number] = payload, None, number
+            self._incoming[number] = Incoming(payload, replaces=None, origin=number)
         return number
 
     def add_alias(self, name: str, of: int) -> None:
         """Add a last symbol that is another one under a new name."""
         self._aliases.append((name, of))
 
-    def set_symbol(self, number: int, symbol: Symbol, payload: bytes) -> None:
+    def set_symbol(self, number: int, symbol: Symbol, payload: Chunk) -> None:
         """Give a symbol a new payload, section or both. Symbols given equal ones still share."""
-        _, value, size, _, _, section = self.symbols[number]
-        span = value, value + size
-        in_place = span if size and section == symbol[5] else None
-        self._incoming[number] = payload, in_place, (section, span)
-        if size:
-            self._vacated[section].append(span)
+        old = self.symbols[number]
+        span = old.value, old.value + old.size
+        replaces = span if old.size and old.section == symbol.section else None
+        self._incoming[number] = Incoming(payload, replaces, origin=(old.section, span))
+        if old.size:
+            self._vacated[old.section].append(span)
         self.symbols[number] = symbol
 
     def remove_symbol(self, number: int, *, keep_bytes: bool = False) -> None:
@@ -130,109 +131,97 @@ class ElfEditor:
         return [number for number in self.symbol_order if number in self.symbols]
 
     def finish(self) -> Elf:
-        """The new picture."""
+        """The changed file."""
         symbols = self.symbols
         order = self.survivors()
-        members: dict[int, list[int]] = {number: [] for number in self._vacated}
+        members: dict[int, dict[int, Symbol]] = {section: {} for section in self._vacated}
         for number in self._incoming:
             if number in symbols:
-                members[symbols[number].section] = []
+                members[symbols[number].section] = {}
         for number in order:
-            if (section := symbols[number].section) in members:
-                members[section].append(number)
-        for section, numbers in members.items():
-            if section in self.sections:
-                self._repack(section, numbers)
+            symbol = symbols[number]
+            if symbol.section in members:
+                members[symbol.section][number] = symbol
+        for section in members.keys() & self.sections.keys():
+            vacated = self._vacated.get(section, [])
+            chunks, moved = repack(
+                self.sections[section], members[section], self._incoming, vacated
+            )
+            self.set_section(section, *chunks)
+            symbols.update(moved)
         table = [symbols[number] for number in order]
         table += [symbols[of].renamed(name) for name, of in self._aliases]
-        return self._renumbered(table)
-
-    def _repack(self, section: int, members: list[int]) -> None:  # noqa: C901
-        """Cut the vacated bytes out of a section, and put the incoming ones in.
-
-        A payload goes where its old one was, or else after that of the symbol before it, which
-        is how a driver would have appended it.
-        """
-        data, symbols, incoming = self.sections[section].data, self.symbols, self._incoming
-        events: list[tuple[int, int, int, int]] = []
-        staying: list[Span] = []
-        arrivals = []
-        after = None
-        for number in members:
-            if number in incoming:
-                old = incoming[number][1]
-                arrivals.append((old[0] if old else after, number))
-                after = old[1] if old else after
-                continue
-            _, value, size, _, _, _ = symbols[number]
-            if (size or value) and value + size <= len(data):
-                events.append((value, _STAY, 0, number))
-                staying.append((value, after := value + size))
-        if section in self._vacated:
-            events += [(at, _CUT, 0, end) for at, end in subtract(self._vacated[section], staying)]
-        # A payload must not land inside another; where one would, it goes last.
-        inside = inside_any([spot for spot, _ in arrivals if spot], staying) if staying else ()
-        for turn, (spot, number) in enumerate(arrivals):
-            if spot is None:
-                spot = len(data) if after is None else 0
-            events.append((len(data) if spot in inside else spot, _INSERT, turn, number))
-
-        chunks, cursor, length = [], 0, 0
-        shared: dict[object, tuple[int, bytes]] = {}
-        events.sort()
-        for position, action, _, number in events:
-            if position > cursor:
-                chunks.append(data[cursor:position])
-                length += position - cursor
-                cursor = position
-            if action == _CUT:
-                cursor = number
-                continue
-            name, value, size, info, other, _ = symbols[number]
-            start = length
-            if action == _INSERT:
-                payload, _, origin = incoming[number]
-                if origin in shared and shared[origin][1] == payload:
-                    start = shared[origin][0]
-                else:
-                    shared[origin] = start, payload
-                    chunks.append(payload)
-                    length += len(payload)
-                start, size = start if payload else 0, len(payload)
-            if start != value or action == _INSERT:
-                symbols[number] = new(Symbol, (name, start, size, info, other, section))
-        chunks.append(data[cursor:])
-        self.set_section(section, b"".join(chunks))
+        return self._with_names_in_place(self._renumbered(table))
 
     def _renumbered(self, symbols: list[Symbol]) -> Elf:
-        old = self.original
+        """The file, with each section's number changed to its index in the new table."""
         index = {number: position for position, number in enumerate(self.section_order)}
-        sections = [self.sections[number] for number in self.section_order]
         for position, symbol in enumerate(symbols):
-            section = symbol[5]
-            # An index that was out of range must stay so.
-            moved = index[section] if section in index else max(section, len(sections))
-            if moved != section:
-                symbols[position] = new(Symbol, (*symbol[:5], moved))
-        symbol_table = old.symbol_table()
-        for position, kept in enumerate(sections):
-            if not (kept.link or kept.info):
-                continue
-            link, info = index.get(kept.link, 0), kept.info
-            if self.section_order[position] == symbol_table:
-                info = self._first_global(info, symbols)
-            elif kept.type in (SHT_REL, SHT_RELA) or kept.flags & SHF_INFO_LINK:
-                info = index.get(info, 0)
-            if link != kept.link or info != kept.info:
-                sections[position] = kept._replace(link=link, info=info)
+            moved = index.get(symbol.section)
+            if moved is None:
+                # An index that was out of range must stay so.
+                moved = max(symbol.section, len(index))
+            if moved != symbol.section:
+                symbols[position] = symbol._replace(section=moved)
+        sections = [self._relinked(number, index, symbols) for number in self.section_order]
         header = self.header
         if index[header.e_shstrndx] != header.e_shstrndx:
             header = header._replace(e_shstrndx=index[header.e_shstrndx])
-        segments = tuple([self._retied(segment, index) for segment in old.segments])
         return Elf(
-            header, tuple(sections), tuple(symbols), segments,
-            old.segment_table, self._section_table(sections), old.tail,
-        )  # fmt: skip
+            header=header,
+            sections=tuple(sections),
+            symbols=tuple(symbols),
+            segments=tuple([self._retied(segment, index) for segment in self.original.segments]),
+            segment_table=self.original.segment_table,
+            section_table=self._section_table(sections),
+            tail=self.original.tail,
+        )
+
+    def _relinked(self, number: int, index: dict[int, int], symbols: list[Symbol]) -> Section:
+        """A section whose sh_link and sh_info follow what they point at."""
+        section = self.sections[number]
+        if not (section.link or section.info):
+            return section
+        link, info = index.get(section.link, 0), section.info
+        if number == self.original.symbol_table():
+            info = self._first_global(info, symbols)
+        elif section.type in (SHT_REL, SHT_RELA) or section.flags & SHF_INFO_LINK:
+            info = index.get(info, 0)
+        if (link, info) == (section.link, section.info):
+            return section
+        return section._replace(link=link, info=info)
+
+    def _with_names_in_place(self, elf: Elf) -> Elf:
+        """Edit the string tables that have an order of their own. The writer remakes the rest."""
+        for number, old_names in strings.names_by_table(self.original).items():
+            old = self.original.sections[number]
+            if not strings.has_own_order(old, old_names):
+                continue
+            index = self.section_order.index(number)
+            names = strings.names_by_table(elf)[index]
+            table = strings.edited(old, names, self._old_name_offsets(number))
+            sections = list(elf.sections)
+            sections[index] = sections[index]._replace(
+                data=table.data, name_offsets=table.name_offsets
+            )
+            elf = elf._replace(sections=tuple(sections))
+        return elf
+
+    def _old_name_offsets(self, table: int) -> list[int | None]:
+        """Where each name that a table will supply was before; None for a new one."""
+        old = self.original
+        offsets = old.sections[table].name_offsets
+        found: list[int | None] = []
+        if table == old.header.e_shstrndx:
+            count = len(old.sections)
+            by_section, offsets = dict(enumerate(offsets[:count])), offsets[count:]
+            found += [by_section.get(self._replaced.get(n, n)) for n in self.section_order]
+        symbol_table = old.symbol_table()
+        if symbol_table is not None and table == old.sections[symbol_table].link:
+            by_symbol = dict(enumerate(offsets))
+            found += [by_symbol.get(number) for number in self.survivors()]
+            found += [None] * len(self._aliases)
+        return found
 
     def _first_global(self, old: int, symbols: list[Symbol]) -> int:
         """A symbol table's sh_info: drivers leave it 0, others count the leading local symbols."""
@@ -261,11 +250,11 @@ class ElfEditor:
         symbol_table = old.symbol_table()
         if symbol_table is None:
             return []
-        strings = old.sections[symbol_table].link
+        names = old.sections[symbol_table].link
         users = [
             section
             for number, section in self.sections.items()
-            if section.link and number != symbol_table and section.link in (symbol_table, strings)
+            if section.link and number != symbol_table and section.link in (symbol_table, names)
         ]
         if not users:
             return []
@@ -273,7 +262,7 @@ class ElfEditor:
         return [
             f"the meaning of section {section.name}, which points at things that move"
             for section in users
-            if renumbered or section.link == strings or section.info in self.repacked
+            if renumbered or section.link == names or section.info in self.repacked
         ]
 
 
@@ -281,5 +270,5 @@ def _insert(order: list[int], number: int, before: int | None) -> None:
     order.insert(len(order) if before is None else order.index(before), number)
 
 
-def _leading_locals(symbols: "list[Symbol] | tuple[Symbol, ...]") -> int:
+def _leading_locals(symbols: Sequence[Symbol]) -> int:
     return next((n for n, symbol in enumerate(symbols) if symbol.binding), len(symbols))

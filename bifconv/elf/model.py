@@ -121,7 +121,11 @@ class Symbol(NamedTuple):
 
     def renamed(self, name: str) -> "Symbol":
         """The same bytes under another name."""
-        return self._replace(name=name)
+        return Symbol(name, self.value, self.size, self.info, self.other, self.section)
+
+    def covering(self, value: int, size: int) -> "Symbol":
+        """The same symbol over other bytes of its section."""
+        return Symbol(self.name, value, size, self.info, self.other, self.section)
 
 
 class Segment(NamedTuple):

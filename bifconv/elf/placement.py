@@ -1,19 +1,35 @@
 """Where the pieces of a file lie: found when reading, and worked out again when writing.
 
-The pieces are the program header table, each section's body and the section header table,
-numbered in that order.
+The pieces are the program header table, each section's body and the section header table. A
+body goes by its section's index.
 """
 
-from collections.abc import Iterable, Sequence
-from operator import itemgetter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from bifconv.elf.model import USUAL, Elf, Place, Segment
-from bifconv.elf.tables import UNSTORED, Tables
+from bifconv.elf.tables import Tables, stored_size
 from bifconv.errors import LimitError
 from bifconv.structs.elf import ELF_HEADER, SHT_NULL, ProgramHeader
 
-_align = itemgetter(8)
-_piece_number = itemgetter(2)
+# The two tables sort before and after every section.
+SEGMENT_TABLE = -1
+SECTION_TABLE = 1 << 32
+
+
+class _Extent(NamedTuple):
+    """A piece as it lies in a file."""
+
+    offset: int
+    size: int
+    piece: int
+    align: int
+
+
+class _SectionSpan(NamedTuple):
+    start: int
+    end: int
+    section: int
 
 
 def table_alignment(bits: int, alignments: Iterable[int]) -> int:
@@ -21,71 +37,86 @@ def table_alignment(bits: int, alignments: Iterable[int]) -> int:
     return bits // 8 if max(alignments) > 1 else 1
 
 
-def find_places(data: bytes, tables: Tables) -> tuple[list[Place], int]:  # noqa: C901
-    """Each piece's place, and where the last one ends."""
-    header, sections, segments, _ = tables
-    bits = header.bits
-    table_align = table_alignment(bits, map(_align, sections))
-    places = [USUAL] * (len(sections) + 2)
-    pieces = []
-    if segments:
-        pieces.append((header.e_phoff, len(segments) * header.e_phentsize, 0, table_align))
-    for number, (_, kind, _, _, offset, size, _, _, align, _) in enumerate(sections, 1):
-        if kind != SHT_NULL:
-            pieces.append((offset, 0 if kind in UNSTORED else size, number, align or 1))
-        elif offset:
-            places[number] = Place(pinned=offset)
-    pieces.append(
-        (header.e_shoff, len(sections) * header.e_shentsize, len(places) - 1, table_align)
-    )
-
-    in_file = sorted(pieces)
-    cursor = ELF_HEADER[bits].size
-    for offset, size, number, align in in_file:
-        if offset != cursor or offset % align:
-            if not cursor <= offset <= len(data):
-                places[number] = Place(pinned=offset)
-                continue
-            gap = data[cursor:offset]
-            if offset % align:
-                places[number] = Place(gap=gap, aligned=False)
-            elif gap.strip(b"\0"):
-                places[number] = Place(gap=gap)
-            elif len(gap) >= align:
-                places[number] = Place(gap=gap[-cursor % align :])
-        cursor = offset + size
-    if in_file != pieces:
+def find_places(data: bytes, tables: Tables) -> tuple[dict[int, Place], int]:
+    """The place of each piece that has an unusual one, and where the last piece ends."""
+    places = {
+        index: Place(pinned=section.sh_offset)
+        for index, section in enumerate(tables.sections)
+        if section.sh_type == SHT_NULL and section.sh_offset
+    }
+    extents = _extents(tables)
+    in_file = sorted(extents)
+    cursor = ELF_HEADER[tables.header.bits].size
+    for extent in in_file:
+        if not cursor <= extent.offset <= len(data):
+            places[extent.piece] = Place(pinned=extent.offset)
+            continue
+        if extent.offset != cursor or extent.offset % extent.align:
+            places[extent.piece] = _place_after(data[cursor : extent.offset], extent)
+        cursor = extent.offset + extent.size
+    if in_file != extents:
         # Ranks are negative so that a piece added later, with rank 0, goes last.
-        for rank, number in enumerate(map(_piece_number, in_file), -len(in_file)):
-            places[number] = places[number]._replace(rank=rank)
+        for rank, extent in enumerate(in_file, -len(in_file)):
+            places[extent.piece] = places.get(extent.piece, USUAL)._replace(rank=rank)
     return places, cursor
 
 
-def lay_out(elf: Elf, sizes: Sequence[int], most: int) -> tuple[list[int], list[tuple[bytes, int]]]:
+def _extents(tables: Tables) -> list[_Extent]:
+    """The pieces, in the order in which a driver would write them."""
+    header = tables.header
+    align = table_alignment(header.bits, [section.sh_addralign for section in tables.sections])
+    extents = []
+    if tables.segments:
+        size = header.e_phnum * header.e_phentsize
+        extents.append(_Extent(header.e_phoff, size, SEGMENT_TABLE, align))
+    extents += [
+        _Extent(section.sh_offset, stored_size(section), index, section.sh_addralign or 1)
+        for index, section in enumerate(tables.sections)
+        if section.sh_type != SHT_NULL
+    ]
+    size = header.e_shnum * header.e_shentsize
+    extents.append(_Extent(header.e_shoff, size, SECTION_TABLE, align))
+    return extents
+
+
+def _place_after(gap: bytes, extent: _Extent) -> Place:
+    """The place of a piece that follows `gap`. Zeros that only align it are not recorded."""
+    if extent.offset % extent.align:
+        return Place(gap=gap, aligned=False)
+    if gap.strip(b"\0"):
+        return Place(gap=gap)
+    if len(gap) >= extent.align:
+        return Place(gap=gap[len(gap) % extent.align :])
+    return USUAL
+
+
+def lay_out(
+    elf: Elf, sizes: Mapping[int, int], most: int
+) -> tuple[dict[int, int], list[tuple[bytes, int]]]:
     """Each piece's offset, and the order to write them in, each with the bytes before it."""
     bits = elf.header.bits
     table_align = table_alignment(bits, [section.align for section in elf.sections])
-    offsets = [0] * len(sizes)
-    pieces = [(elf.segment_table, 0, table_align)] if elf.segments else []
-    for number, section in enumerate(elf.sections, 1):
+    pieces = []
+    if elf.segments:
+        pieces.append((elf.segment_table.rank, SEGMENT_TABLE, elf.segment_table, table_align))
+    for index, section in enumerate(elf.sections):
         if section.type != SHT_NULL or section.place.pinned:
-            pieces.append((section.place, number, section.align or 1))
-    pieces.append((elf.section_table, len(sizes) - 1, table_align))
-    pieces.sort(key=lambda piece: piece[0].rank)
+            pieces.append((section.place.rank, index, section.place, section.align or 1))
+    pieces.append((elf.section_table.rank, SECTION_TABLE, elf.section_table, table_align))
 
     cursor = ELF_HEADER[bits].size
-    order = []
-    for (_, gap, aligned, pinned), number, align in pieces:
-        if pinned is not None:
-            offsets[number] = pinned
+    offsets, order = dict.fromkeys(sizes, 0), []
+    for _rank, piece, place, align in sorted(pieces):
+        if place.pinned is not None:
+            offsets[piece] = place.pinned
             continue
-        cursor += len(gap)
-        pad = -cursor % align if aligned else 0
-        offsets[number] = cursor + pad
-        cursor += pad + sizes[number]
+        cursor += len(place.gap)
+        pad = -cursor % align if place.aligned else 0
+        offsets[piece] = cursor + pad
+        cursor += pad + sizes[piece]
         if cursor > most:
             raise LimitError(f"the output would pass the limit of {most:,} bytes")
-        order.append((gap + bytes(pad) if pad else gap, number))
+        order.append((place.gap + bytes(pad), piece))
     return offsets, order
 
 
@@ -94,33 +125,39 @@ def tie_segments(tables: Tables) -> tuple[Segment, ...]:
     if not tables.segments:
         return ()
     spans = sorted(
-        (section.sh_offset, section.sh_offset + section.sh_size, index)
+        _SectionSpan(section.sh_offset, section.sh_offset + section.sh_size, index)
         for index, section in enumerate(tables.sections)
-        if section.sh_size and section.sh_type not in UNSTORED
+        if stored_size(section)
     )
     return tuple(_tie(header, spans) for header in tables.segments)
 
 
-def _tie(header: ProgramHeader, spans: list[tuple[int, int, int]]) -> Segment:
+def _tie(header: ProgramHeader, spans: list[_SectionSpan]) -> Segment:
     start, end = header.p_offset, header.p_offset + header.p_filesz
     first = last = None
     # A segment that starts among the headers stays there; one in a gap goes with what follows.
-    if spans and start >= spans[0][0]:
-        offset, _, first = next((span for span in spans if span[1] > start), spans[-1])
-        header = header._replace(p_offset=start - offset)
-    if covered := [span for span in spans if span[0] < end and span[1] > start]:
-        _, stop, last = covered[-1]
-        header = header._replace(p_filesz=end - stop, p_memsz=start + header.p_memsz - stop)
+    if spans and start >= spans[0].start:
+        opening = next((span for span in spans if span.end > start), spans[-1])
+        first = opening.section
+        header = header._replace(p_offset=start - opening.start)
+    if covered := [span for span in spans if span.start < end and span.end > start]:
+        closing = covered[-1]
+        last = closing.section
+        header = header._replace(
+            p_filesz=end - closing.end, p_memsz=start + header.p_memsz - closing.end
+        )
     return Segment(header, first, last)
 
 
-def place_segment(segment: Segment, offsets: Sequence[int], sizes: Sequence[int]) -> ProgramHeader:
+def place_segment(
+    segment: Segment, offsets: Mapping[int, int], sizes: Mapping[int, int]
+) -> ProgramHeader:
     """The inverse of `tie_segments`, for pieces that may since have moved or grown."""
-    header, first, last = segment
-    if first is not None:
-        header = header._replace(p_offset=max(0, offsets[first + 1] + header.p_offset))
-    if last is not None:
-        length = offsets[last + 1] + sizes[last + 1] - header.p_offset
+    header = segment.header
+    if segment.first is not None:
+        header = header._replace(p_offset=max(0, offsets[segment.first] + header.p_offset))
+    if segment.last is not None:
+        length = offsets[segment.last] + sizes[segment.last] - header.p_offset
         header = header._replace(
             p_filesz=max(0, length + header.p_filesz), p_memsz=max(0, length + header.p_memsz)
         )

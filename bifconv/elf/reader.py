@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from bifconv import limits
 from bifconv.elf.body import LARGE
-from bifconv.elf.model import Elf, Place, Section, Symbol
-from bifconv.elf.placement import find_places, tie_segments
-from bifconv.elf.tables import UNSTORED, Tables, body, read_tables
+from bifconv.elf.model import USUAL, Elf, Place, Section, Symbol
+from bifconv.elf.placement import SECTION_TABLE, SEGMENT_TABLE, find_places, tie_segments
+from bifconv.elf.tables import Tables, body, read_tables, stored_size
 from bifconv.errors import DamagedError, LimitError
 from bifconv.structs.elf import (
     SHT_DYNSYM,
@@ -34,18 +34,18 @@ def read(data: bytes) -> Elf:
         strings = tables.sections[symbol_table].sh_link
         name_offsets[strings] = name_offsets.get(strings, ()) + offsets
 
-    (segment_table, *places, section_table), end = find_places(data, tables)
+    places, end = find_places(data, tables)
     sections = [
-        _read_section(data, section, names[index], places[index], name_offsets.get(index, ()))
-        for index, section in enumerate(tables.sections)
+        _read_section(data, section, names[n], places.get(n, USUAL), name_offsets.get(n, ()))
+        for n, section in enumerate(tables.sections)
     ]
     return Elf(
         header=header,
         sections=tuple(sections),
         symbols=symbols,
         segments=tie_segments(tables),
-        segment_table=segment_table,
-        section_table=section_table,
+        segment_table=places.get(SEGMENT_TABLE, USUAL),
+        section_table=places.get(SECTION_TABLE, USUAL),
         tail=data[end:],
     )
 
@@ -84,7 +84,7 @@ def _first_of_type(tables: Tables, sh_type: int) -> int | None:
 def _read_section(
     data: bytes, header: SectionHeader, name: str, place: Place, name_offsets: tuple[int, ...]
 ) -> Section:
-    size = 0 if header.sh_type in UNSTORED else header.sh_size
+    size = stored_size(header)
     start, end = header.sh_offset, header.sh_offset + size
     section = Section(
         name=name,
@@ -133,7 +133,7 @@ def _check_coverage(file_size: int, tables: Tables, index: int, entries: list[Sy
     if sum([entry.st_size for entry in entries]) <= most:
         return
     # A symbol that does not fit in its section has no payload, so it costs nothing.
-    room = [0 if section.sh_type in UNSTORED else section.sh_size for section in tables.sections]
+    room = [stored_size(section) for section in tables.sections]
     total = sum(
         entry.st_size
         for entry in entries

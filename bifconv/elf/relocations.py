@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from bifconv.elf.model import Elf
 from bifconv.errors import Context
-from bifconv.structs.elf import REL, RELA, SHT_REL, SHT_RELA
+from bifconv.structs.elf import REL, RELA, SHT_REL, SHT_RELA, Rel, Rela
 
 
 class Relocation(NamedTuple):
@@ -22,30 +22,32 @@ class Relocation(NamedTuple):
 def read_relocations(elf: Elf) -> list[Relocation]:
     """The entries of every relocation section."""
     bits = elf.header.bits
-    shift = _symbol_shift(bits)
     found = []
     for section in elf.sections:
-        if section.type in (SHT_REL, SHT_RELA):
-            record = RELA[bits] if section.type == SHT_RELA else REL[bits]
-            with Context(place=section.name):
-                for offset, info, *addend in record.parse_table(section.data):
-                    symbol, kind = divmod(info, 1 << shift)
-                    stated = addend[0] if addend else None
-                    found.append(
-                        Relocation(section.info, offset, kind, symbol, stated, section.link)
-                    )
+        if section.type not in (SHT_REL, SHT_RELA):
+            continue
+        record = RELA[bits] if section.type == SHT_RELA else REL[bits]
+        with Context(place=section.name):
+            entries = record.parse_table(section.data)
+        for entry in entries:
+            symbol, kind = divmod(entry.r_info, 1 << _symbol_shift(bits))
+            addend = entry.r_addend if isinstance(entry, Rela) else None
+            found.append(
+                Relocation(section.info, entry.r_offset, kind, symbol, addend, section.link)
+            )
     return found
 
 
 def write_relocations(relocations: list[Relocation], bits: int) -> bytes:
     """One table: RELA if the entries have addends, else REL."""
-    shift = _symbol_shift(bits)
-    return b"".join(
-        REL[bits].build((offset, symbol << shift | kind))
-        if addend is None
-        else RELA[bits].build((offset, symbol << shift | kind, addend))
-        for _, offset, kind, symbol, addend, _ in relocations
-    )
+    entries = []
+    for relocation in relocations:
+        info = relocation.symbol << _symbol_shift(bits) | relocation.type
+        if relocation.addend is None:
+            entries.append(REL[bits].build(Rel(relocation.offset, info)))
+        else:
+            entries.append(RELA[bits].build(Rela(relocation.offset, info, relocation.addend)))
+    return b"".join(entries)
 
 
 def _symbol_shift(bits: int) -> int:

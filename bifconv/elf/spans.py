@@ -1,6 +1,6 @@
 """Arithmetic on half-open ranges of bytes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from bifconv.elf.model import Elf
 
@@ -13,8 +13,7 @@ def subtract(spans: Iterable[Span], covers: Iterable[Span]) -> list[Span]:
     left, cursor = [], 0
     for start, end in sorted(spans):
         cursor = max(cursor, start)
-        while pending and pending[-1][0] < end:
-            low, high = pending.pop()
+        for low, high in _take_starting_before(end, pending):
             if low > cursor:
                 left.append((cursor, low))
             cursor = max(cursor, high)
@@ -29,14 +28,20 @@ def inside_any(points: list[int], spans: list[Span]) -> set[int]:
     pending = sorted(spans, reverse=True)
     found, reach = set(), 0
     for point in sorted(points):
-        while pending and pending[-1][0] < point:
-            reach = max(reach, pending.pop()[1])
+        for _start, end in _take_starting_before(point, pending):
+            reach = max(reach, end)
         if point < reach:
             found.add(point)
     return found
 
 
+def _take_starting_before(offset: int, pending: list[Span]) -> Iterator[Span]:
+    """Remove and yield the spans that start before `offset`. `pending` is sorted backwards."""
+    while pending and pending[-1] < (offset, 0):
+        yield pending.pop()
+
+
 def uncovered(elf: Elf, index: int) -> list[Span]:
     """The bytes of a section that no symbol covers."""
     covers = [(s.value, s.value + s.size) for s in elf.symbols if s.section == index and s.size]
-    return subtract([(0, len(elf.sections[index].data))], covers)
+    return subtract([(0, elf.sections[index].size)], covers)

@@ -23,6 +23,7 @@ from bifconv.text import c_string
 
 UNSTORED = (SHT_NULL, SHT_NOBITS)
 _LONGEST_SECTION_NAME = 4096
+_EI_CLASS, _EI_DATA = 4, 5
 
 
 class Tables(NamedTuple):
@@ -35,58 +36,64 @@ class Tables(NamedTuple):
 
 def read_header(data: Buffer) -> ElfHeader:
     """The header of a little-endian ELF file."""
-    if len(data) < 6:
+    if len(data) <= _EI_DATA:
         raise truncated("the ELF header", ELF_HEADER[32].size, len(data))
-    if data[:4] != MAGIC:
+    if data[: len(MAGIC)] != MAGIC:
         raise DamagedError("byte 0: no ELF magic number")
-    if data[4] not in (1, 2) or data[5] != 1:
-        raise DamagedError(f"byte 4: ELF class {data[4]}, data {data[5]} is not little-endian ELF")
-    return ELF_HEADER[32 * data[4]].parse(data)
+    ei_class, ei_data = data[_EI_CLASS], data[_EI_DATA]
+    if ei_class not in (1, 2) or ei_data != 1:
+        raise DamagedError(f"byte 4: ELF class {ei_class}, data {ei_data} is not little-endian ELF")
+    return ELF_HEADER[32 * ei_class].parse(data)
 
 
-def read_tables(data: Buffer) -> Tables:  # noqa: C901
+def read_tables(data: Buffer) -> Tables:
     """The header and tables of the ELF file that starts `data`."""
     header = read_header(data)
-    bits, size = header.bits, len(data)
-    extent = ELF_HEADER[bits].size
-    sections: list[SectionHeader] = []
-    segments: list[ProgramHeader] = []
-    if count := header.e_shnum:
-        record = SECTION_HEADER[bits]
-        end = _table_end("section", header.e_shoff, count, header.e_shentsize, record.size, size)
-        extent = max(extent, end)
-        sections = record.parse_table(data, header.e_shoff, count)
-        if header.e_shstrndx >= count:
-            raise DamagedError(
-                f"ELF header: section names are in section {header.e_shstrndx} of {count}"
-            )
-    elif header.e_shoff:
-        raise DamagedError("ELF header: e_shoff is set, but e_shnum is 0")
-    if count := header.e_phnum:
-        table = PROGRAM_HEADER[bits]
-        end = _table_end("segment", header.e_phoff, count, header.e_phentsize, table.size, size)
-        extent = max(extent, end)
-        segments = table.parse_table(data, header.e_phoff, count)
-
+    sections, sections_end = _read_section_table(data, header)
+    segments, segments_end = _read_segment_table(data, header)
+    size = len(data)
+    extent = max(ELF_HEADER[header.bits].size, sections_end, segments_end)
     total = 0
-    for section in sections:
-        _, kind, _, _, offset, length, _, _, _, _ = section
-        if length and kind not in UNSTORED:
+    for index, section in enumerate(sections):
+        if length := stored_size(section):
             total += length
-            if offset + length > extent:
-                extent = offset + length
-                if extent > size:
-                    raise truncated(f"section {sections.index(section)}", extent, size)
+            extent = max(extent, section.sh_offset + length)
+            if extent > size:
+                raise truncated(f"section {index}", extent, size)
     for index, segment in enumerate(segments):
-        if segment.p_filesz and segment.p_offset + segment.p_filesz > extent:
-            extent = segment.p_offset + segment.p_filesz
+        if segment.p_filesz:
+            extent = max(extent, segment.p_offset + segment.p_filesz)
             if extent > size:
                 raise truncated(f"segment {index}", extent, size)
-    if total > size and total > limits.shared_bytes(size):
+    if total > limits.shared_bytes(size):
         raise LimitError(
             f"its sections cover the same bytes many times: {total:,} bytes of {size:,}"
         )
     return Tables(header, sections, segments, extent)
+
+
+def _read_section_table(data: Buffer, header: ElfHeader) -> tuple[list[SectionHeader], int]:
+    """The section headers, and where they end."""
+    count, record = header.e_shnum, SECTION_HEADER[header.bits]
+    if not count:
+        if header.e_shoff:
+            raise DamagedError("ELF header: e_shoff is set, but e_shnum is 0")
+        return [], 0
+    end = _table_end("section", header.e_shoff, count, header.e_shentsize, record.size, len(data))
+    if header.e_shstrndx >= count:
+        raise DamagedError(
+            f"ELF header: section names are in section {header.e_shstrndx} of {count}"
+        )
+    return record.parse_table(data, header.e_shoff, count), end
+
+
+def _read_segment_table(data: Buffer, header: ElfHeader) -> tuple[list[ProgramHeader], int]:
+    """The program headers, and where they end."""
+    count, record = header.e_phnum, PROGRAM_HEADER[header.bits]
+    if not count:
+        return [], 0
+    end = _table_end("segment", header.e_phoff, count, header.e_phentsize, record.size, len(data))
+    return record.parse_table(data, header.e_phoff, count), end
 
 
 def _table_end(kind: str, offset: int, count: int, claimed: int, entry_size: int, size: int) -> int:
@@ -99,6 +106,11 @@ def _table_end(kind: str, offset: int, count: int, claimed: int, entry_size: int
     if count > most:
         raise LimitError(f"ELF header: {count:,} {kind}s; the limit is {most:,}")
     return end
+
+
+def stored_size(section: SectionHeader) -> int:
+    """How many bytes a section has in the file."""
+    return 0 if section.sh_type in UNSTORED else section.sh_size
 
 
 def body(data: Buffer, section: SectionHeader) -> bytes:
@@ -114,6 +126,6 @@ def section_names(data: Buffer, tables: Tables) -> list[str]:
         return []
     strings = body(data, tables.sections[tables.header.e_shstrndx])
     return [
-        c_string(strings[section[0] : section[0] + _LONGEST_SECTION_NAME])
+        c_string(strings[section.sh_name : section.sh_name + _LONGEST_SECTION_NAME])
         for section in tables.sections
     ]

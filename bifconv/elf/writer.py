@@ -1,86 +1,88 @@
-"""Picture to bytes, laid out as AMD's drivers do unless a piece's `Place` says otherwise."""
+"""Writes an `Elf`, laid out as AMD's drivers do unless a piece's `Place` says otherwise."""
 
 from collections.abc import Sequence
 
 from bifconv import limits
+from bifconv.elf.body import Chunk
 from bifconv.elf.model import Elf, Section
-from bifconv.elf.placement import lay_out, place_segment
-from bifconv.structs.elf import ELF_HEADER, PROGRAM_HEADER, SECTION_HEADER, SYMBOL_ENTRY
-from bifconv.text import encode
+from bifconv.elf.placement import SECTION_TABLE, SEGMENT_TABLE, lay_out, place_segment
+from bifconv.elf.strings import names_by_table, string_table
+from bifconv.structs.elf import (
+    ELF_HEADER,
+    PROGRAM_HEADER,
+    SECTION_HEADER,
+    SYMBOL_ENTRY,
+    SectionHeader,
+    SymbolEntry,
+)
+
+__all__ = ["string_table", "write"]
 
 
 def write(elf: Elf, most: int = limits.FILE_BYTES) -> bytes:
-    """The file that `elf` pictures, unless it would have more than `most` bytes."""
-    header, sections, symbols, segments, _, _, tail = elf
-    bits = header.bits
-    bodies = [b"", *[section.data for section in sections], b""]
-    symbol_table = elf.symbol_table()
-
-    names = {header.e_shstrndx: [section.name for section in sections]}
-    if symbol_table is not None:
-        strings = sections[symbol_table].link
-        names[strings] = names.get(strings, []) + [symbol.name for symbol in symbols]
-    name_offsets = {}
-    for index, wanted in names.items():
-        bodies[index + 1], name_offsets[index] = string_table(wanted, sections[index])
-    if symbol_table is not None:
-        starts = name_offsets[strings][len(names[strings]) - len(symbols) :]
-        bodies[symbol_table + 1] = SYMBOL_ENTRY[bits].build_table([
-            (start, value, size, info, other, section)
-            for start, (_, value, size, info, other, section) in zip(starts, symbols, strict=True)
-        ])  # fmt: skip
-
-    sizes = list(map(len, bodies))
-    sizes[0] = len(segments) * PROGRAM_HEADER[bits].size
-    sizes[-1] = len(sections) * SECTION_HEADER[bits].size
+    """The bytes of `elf`, unless there would be more than `most`."""
+    header, bits = elf.header, elf.header.bits
+    tables, section_name_offsets = _names_and_symbols(elf)
+    bodies = {index: section.chunks for index, section in enumerate(elf.sections)}
+    sizes = {index: section.size for index, section in enumerate(elf.sections)}
+    for index, table in tables.items():
+        bodies[index], sizes[index] = [table], len(table)
+    sizes[SEGMENT_TABLE] = len(elf.segments) * PROGRAM_HEADER[bits].size
+    sizes[SECTION_TABLE] = len(elf.sections) * SECTION_HEADER[bits].size
     offsets, order = lay_out(elf, sizes, most)
-    headers = []
-    for index, name in enumerate(name_offsets[header.e_shstrndx][: len(sections)], 1):
-        _, _, kind, flags, address, link, info, align, step, unstored, _, _ = sections[index - 1]
-        size = sizes[index] or unstored
-        headers.append((name, kind, flags, address, offsets[index], size, link, info, align, step))
-    bodies[-1] = SECTION_HEADER[bits].build_table(headers)
-    if segments:
-        placed = [place_segment(segment, offsets, sizes) for segment in segments]
-        bodies[0] = PROGRAM_HEADER[bits].build_table(placed)
-        header = header._replace(e_phoff=offsets[0], e_phentsize=PROGRAM_HEADER[bits].size)
-    header = header._replace(e_shoff=offsets[-1], e_shnum=len(sections), e_phnum=len(segments))
 
-    chunks = [ELF_HEADER[bits].build(header)]
-    for gap, number in order:
-        chunks += gap, bodies[number]
-    chunks.append(tail)
+    section_headers = [
+        _section_header(section, section_name_offsets[index], offsets[index], sizes[index])
+        for index, section in enumerate(elf.sections)
+    ]
+    bodies[SECTION_TABLE] = [SECTION_HEADER[bits].build_table(section_headers)]
+    if elf.segments:
+        placed = [place_segment(segment, offsets, sizes) for segment in elf.segments]
+        bodies[SEGMENT_TABLE] = [PROGRAM_HEADER[bits].build_table(placed)]
+        header = header._replace(
+            e_phoff=offsets[SEGMENT_TABLE], e_phentsize=PROGRAM_HEADER[bits].size
+        )
+    header = header._replace(
+        e_shoff=offsets[SECTION_TABLE], e_shnum=len(elf.sections), e_phnum=len(elf.segments)
+    )
+
+    chunks: list[Chunk] = [ELF_HEADER[bits].build(header)]
+    for gap, piece in order:
+        chunks.append(gap)
+        chunks += bodies[piece]
+    chunks.append(elf.tail)
     return b"".join(chunks)
 
 
-def string_table(names: list[str], old: Section) -> tuple[bytes, Sequence[int]]:
-    """A table of `names` and their offsets: `old` if it still serves, else a driver's.
-
-    A driver stores each name once per use, in order. Strings in `old` that nothing pointed at
-    are somebody's bytes too, and go last.
-    """
-    data, old_offsets = old.data, old.name_offsets
-    wanted = encode("\0".join(names)).split(b"\0") if names else []
-    if len(wanted) == len(old_offsets) and all(
-        map(data.startswith, [name + b"\0" for name in wanted], old_offsets)
-    ):
-        return data, old_offsets
-    offsets, cursor = [], 1
-    for name in wanted:
-        if name:
-            offsets.append(cursor)
-            cursor += len(name) + 1
-        else:
-            offsets.append(0)
-    return b"\0".join([b"", *filter(None, wanted), *_unused(data, old_offsets), b""]), offsets
+def _names_and_symbols(elf: Elf) -> tuple[dict[int, bytes], Sequence[int]]:
+    """The string tables and the symbol table by index, and the offsets of the sections' names."""
+    tables, name_offsets = {}, {}
+    for index, names in names_by_table(elf).items():
+        tables[index], name_offsets[index] = string_table(names, elf.sections[index])
+    symbol_table = elf.symbol_table()
+    if symbol_table is not None:
+        offsets = name_offsets[elf.sections[symbol_table].link]
+        symbol_offsets = offsets[len(offsets) - len(elf.symbols) :]
+        entries = [
+            SymbolEntry(
+                offset, symbol.value, symbol.size, symbol.info, symbol.other, symbol.section
+            )
+            for offset, symbol in zip(symbol_offsets, elf.symbols, strict=True)
+        ]
+        tables[symbol_table] = SYMBOL_ENTRY[elf.header.bits].build_table(entries)
+    return tables, name_offsets[elf.header.e_shstrndx]
 
 
-def _unused(table: bytes, offsets: Sequence[int]) -> list[bytes]:
-    used = set(offsets)
-    strings = []
-    start = 0
-    for string in table.split(b"\0"):
-        if start not in used and string:
-            strings.append(string)
-        start += len(string) + 1
-    return strings
+def _section_header(section: Section, name_offset: int, offset: int, size: int) -> SectionHeader:
+    return SectionHeader(
+        sh_name=name_offset,
+        sh_type=section.type,
+        sh_flags=section.flags,
+        sh_addr=section.address,
+        sh_offset=offset,
+        sh_size=size or section.unstored_size,
+        sh_link=section.link,
+        sh_info=section.info,
+        sh_addralign=section.align,
+        sh_entsize=section.entry_size,
+    )

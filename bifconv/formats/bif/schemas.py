@@ -13,7 +13,7 @@ import construct as cs
 from construct import this
 
 from bifconv import limits, text
-from bifconv.elf.tables import UNSTORED
+from bifconv.elf.tables import stored_size
 from bifconv.errors import BifError
 from bifconv.formats import detection
 from bifconv.formats.bif import machines
@@ -62,14 +62,10 @@ def _name(strings: Any, offset: Any) -> Any:
     return cs.RestreamData(strings, cs.Pointer(offset, as_text))
 
 
-def _stored_size(section: Fields) -> int:
-    return 0 if section.sh_type in UNSTORED else int(section.sh_size)
-
-
 def _stored_bytes(start: Any, section: Any) -> Any:
     """The body of a section."""
     body = cs.Pointer(start + section.sh_offset, cs.Bytes(section.sh_size))
-    return cs.IfThenElse(lambda fields: _stored_size(section(fields)), body, cs.Computed(b""))
+    return cs.IfThenElse(lambda fields: stored_size(section(fields)), body, cs.Computed(b""))
 
 
 def _all_end_in_file(file: Fields, extents: Iterable[tuple[int, int]]) -> bool:
@@ -141,12 +137,12 @@ _SECTIONS: list[Any] = [
     "_section_headers" / _table(this.header.e_shoff, this.header.e_shnum, elf.SECTION_HEADER),
     _Require(
         lambda file: _all_end_in_file(
-            file, ((header.sh_offset, _stored_size(header)) for header in file._section_headers)
+            file, ((header.sh_offset, stored_size(header)) for header in file._section_headers)
         ),
         "truncated: a section ends after the file",
     ),
     _Require(
-        lambda file: _add_up_to_little(file, map(_stored_size, file._section_headers)),
+        lambda file: _add_up_to_little(file, map(stored_size, file._section_headers)),
         "the sections cover the same bytes many times",
     ),
     _Require(
