@@ -56,7 +56,7 @@ class Lines:
             else:
                 form = find_form(opcode_word)
             text = form.mnemonic
-            # This is `read_operand` written out, because the calls would cost a fifth more.
+            # This is `read_operand` written out: a call for each operand is too slow here.
             for separator, spell in form.operands:
                 word = next(remaining)
                 modifier = spell(next(remaining)) if word & HAS_MODIFIER else ""

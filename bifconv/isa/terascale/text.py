@@ -1,12 +1,14 @@
 """The two forms of a listing: one to read, and one to compare."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import count, repeat
 
 from bifconv.isa.listing import Instruction
 from bifconv.isa.terascale.layout import Step
 from bifconv.isa.terascale.rows import LITERAL_FORM, UNDECODED, UNIT, Row
 
+_UNNUMBERED = " " * 7
 _DEEPEST_INDENT = 16
 """Without a limit, the text of nested loops would grow with the square of their number."""
 
@@ -14,7 +16,8 @@ _DEEPEST_INDENT = 16
 def listing(blocks: Iterable[tuple[Step, list[Row]]], data: Iterable[Instruction]) -> str:
     """Each CF instruction with its clause below it, and then the bytes that nothing reaches."""
     parts = []
-    depth = number = 0
+    depth = 0
+    numbers = map(str.rjust, map(str, count()), repeat(len(_UNNUMBERED)))
     for step, rows in blocks:
         control = step.control
         if control.role == "loop_end" and depth:
@@ -27,8 +30,7 @@ def listing(blocks: Iterable[tuple[Step, list[Row]]], data: Iterable[Instruction
             line += f"  ; {step.remark}"
         parts.append(f"{indent}{step.unit:02} {line}\n")
         if rows:
-            text, number = _clause(rows, indent, number)
-            parts.append(text)
+            parts.append(_clause(rows, indent, numbers))
     for item in data:
         parts.append(f"{item.mnemonic} {', '.join(item.operands)}  ; ADDR({item.offset // UNIT})\n")
     return "".join(parts)
@@ -45,20 +47,15 @@ def _control_line(step: Step, addresses: tuple[str, ...]) -> str:
     return f"{control.mnemonic}{colon} {' '.join(words)}"
 
 
-def _clause(rows: list[Row], indent: str, number: int) -> tuple[str, int]:
-    """The text of a clause whose first group or fetch has `number`, and the next number."""
-    lines = []
-    unnumbered = indent + " " * 7
-    for starts, form, operands in rows:
-        if starts:
-            margin = indent + str(number).rjust(7)
-            number += 1
-        elif form is LITERAL_FORM:
-            continue  # The instructions that read it have shown it.
-        else:
-            margin = unnumbered
-        lines.append(f"{margin}  {form.head}{', '.join(operands)}{form.tail}\n")
-    return "".join(lines), number
+def _clause(rows: list[Row], indent: str, numbers: Iterator[str]) -> str:
+    """The text of a clause. Literals need no line, because their readers show them."""
+    lines = [
+        f"{indent}{next(numbers) if starts else _UNNUMBERED}  "
+        f"{form.head}{', '.join(operands)}{form.tail}\n"
+        for starts, form, operands in rows
+        if form is not LITERAL_FORM
+    ]
+    return "".join(lines)
 
 
 def comparable_lines(
