@@ -36,6 +36,8 @@ class Loader(NamedTuple):
     objection: Callable[[Any, Setting], str | None] = lambda binary, setting: None
     """Why the runtime would not even hand the file to this loader."""
     depends_on_driver: Callable[[Any], bool] = lambda binary: False
+    survived_errors: tuple[str, ...] = ()
+    """The codes of findings that do not stop a kernel from working under this loader."""
 
     def run(self, binary: Binary, setting: Setting) -> list[Verdict]:
         """A verdict for each kernel, or one for the whole file."""
@@ -45,8 +47,8 @@ class Loader(NamedTuple):
 
 
 LOADERS = {
-    ("bif", "amdil"): Loader(amdil.verdicts, opencl.gpu_objection, amdil.depends_on_driver),
-    ("bif", "hsail"): Loader(hsail.verdicts, opencl.gpu_objection, lambda bif: True),
+    ("bif", "amdil"): Loader(amdil.verdicts, opencl.gpu_objection, amdil.depends_on_driver, amdil.SURVIVED_ERRORS),
+    ("bif", "hsail"): Loader(hsail.verdicts, opencl.gpu_objection, lambda bif: True, hsail.SURVIVED_ERRORS),
     ("bif", "cpu"): Loader(cpu.verdicts, opencl.objection),
     ("cal", "amdil"): Loader(opencl.cal_verdicts),
     ("code-object", "hsa"): Loader(hip.verdicts, hip.objection),
@@ -61,22 +63,19 @@ def verdicts(binary: Binary, setting: Setting, errors: Sequence[Finding]) -> lis
         return list(_in_container(binary, setting, has_errors=bool(errors)))
 
     def judge(setting: Setting) -> list[Verdict]:
-        return faults.weigh(for_each_kernel(binary, loader.run(binary, setting)), errors)
+        found = for_each_kernel(binary, loader.run(binary, setting))
+        return faults.weigh(found, errors, loader.survived_errors)
 
     found = judge(setting)
-    remarks = []
     if loader.depends_on_driver(binary):
         by_driver = {driver: judge(setting._replace(driver=driver)) for driver in drivers.DRIVERS}
-        remarks.append(scope.remarks(found, by_driver, drivers.describe))
-    device = setting.device
-    if device and len(device.chips) > 1 and isinstance(binary, Bif):
+        found = scope.remark(found, by_driver, drivers.describe)
+    if (device := setting.device) and len(device.chips) > 1:
         by_chip = {
             chip.name: judge(setting._replace(device=device._replace(chips=(chip,))))
             for chip in device.chips
         }
-        remarks.append(scope.remarks(found, by_chip, ", ".join))
-    for by_kernel in remarks:
-        found = [v.adding(by_kernel[v.kernel]) if v.kernel in by_kernel else v for v in found]
+        found = scope.remark(found, by_chip, ", ".join)
     return found
 
 
@@ -96,13 +95,21 @@ def _in_bundle(bundle: "Bundle", setting: Setting, has_errors: bool) -> Iterator
     for entry in entries:
         member = members.get(entry.id)
         if member is None:
-            yield from for_each_kernel(bundle, [hip.without_code_object(entry)])
-            continue
-        # An error in another entry does no harm, so the chosen one is examined alone.
-        found = rules.findings(member) if has_errors else []
-        errors = [finding for finding in found if finding.severity == "error"]
-        for verdict in verdicts(member, setting, errors):
-            yield verdict._replace(reason=f"from entry {entry.id}: {verdict.reason}")
+            yield hip.without_code_object(entry)
+        elif why := hip.wrong_label(entry, member):
+            yield from for_each_kernel(member, whole_file(REJECT, why))
+        else:
+            for verdict in _in_entry(member, setting, has_errors):
+                yield verdict._replace(reason=f"from entry {entry.id}: {verdict.reason}")
+
+
+def _in_entry(member: Binary, setting: Setting, has_errors: bool) -> list[Verdict]:
+    """An error in another entry does no harm, so the chosen one is examined alone."""
+    if not has_errors:
+        return verdicts(member, setting, [])
+    if errors := [f for f in rules.findings(member) if f.severity == "error"]:
+        return verdicts(member, setting, errors)
+    return [v.adding("the errors are not in this entry") for v in verdicts(member, setting, [])]
 
 
 def usable_kernels(bif: Bif) -> set[str]:
@@ -116,14 +123,18 @@ def usable_kernels(bif: Bif) -> set[str]:
     """
     loader = LOADERS[bif.format, bif.family]
     candidates = drivers.DRIVERS if loader.depends_on_driver(bif) else (drivers.LAST,)
-    usable: set[str] = set()
-    for driver in candidates:
-        usable |= _usable(bif, loader.run(bif, Setting(driver=driver)))
+    settings = [Setting(driver=driver) for driver in reversed(candidates)]
     if bif.elf.contents(amdil.DEBUG_SECTION):
-        for driver in candidates:
-            found = loader.run(bif, Setting(driver=driver, debug_il=True))
-            if more := _usable(bif, found) - usable:
-                usable |= more | {WHOLE_PROGRAM}
+        settings += [setting._replace(debug_il=True) for setting in settings]
+    usable: set[str] = set()
+    for setting in settings:
+        found = loader.run(bif, setting)
+        more = _usable(bif, found) - usable
+        if more and setting.debug_il:
+            more.add(WHOLE_PROGRAM)
+        usable |= more
+        if not any(verdict.is_refusal for verdict in found):
+            break
     return usable
 
 

@@ -32,6 +32,10 @@ from bifconv.structs import kernel_header
 _ROWS = LAYOUTS["2.1", "amdil"]
 """The runtime knows the 2.x names alone, whatever the file's version."""
 DEBUG_SECTION = _ROWS["debug_il"].section
+SURVIVED_ERRORS = ("missing-part",)
+"""A missing header can be derived, and the model itself judges every other missing part."""
+
+_VERSION_AT = 4 * kernel_header.WORDS.index("version")
 
 
 class _LoadError(Exception):
@@ -47,6 +51,7 @@ class _Symbols:
         self.unseen: set[str] = set()
         """Kernels whose image or IL is there under a 3.x name."""
         self.options = b""
+        self.lacks_constants = False
         metadata = {}
         for symbol, meaning in zip(self.elf.symbols, bif.demangled, strict=True):
             row = _ROWS.get(meaning.part) if meaning else None
@@ -62,6 +67,8 @@ class _Symbols:
                     metadata[linkage_name(meaning.owner)] = symbol
             elif meaning.scope == "function":
                 metadata[meaning.owner] = symbol
+            elif meaning.part == "constants":
+                self.lacks_constants |= self.elf.payload(symbol) is None
             elif meaning.part == "compile_options":
                 self.options = self.elf.payload(symbol) or b""
         self.functions = Functions(self.elf, metadata)
@@ -83,6 +90,8 @@ def verdicts(bif: Bif, setting: Setting) -> list[Verdict]:
         if uses_debug_il:
             return whole_file(REJECT, f"{failure}, and -use-debugil has no fallback")
         return opencl.from_ir(bif, str(failure))
+    if symbols.lacks_constants:
+        return whole_file(REJECT, "its constant data reaches outside its section")
     if doubt:
         return [v if v.is_refusal else Verdict(v.kernel, UNKNOWN, doubt) for v in found]
     return found
@@ -172,7 +181,7 @@ def _from_parts(name: str, parts: dict[str, bytes], functions: Functions) -> Ver
         with Context(place="image"):
             cal_image.directory(parts["image"])
     if "il" not in parts:
-        version = kernel_header.decode(parts["header"]).version
+        version = int.from_bytes(parts["header"][_VERSION_AT : _VERSION_AT + 4], "little")
         if version > kernel_header.NEWEST_VERSION:
             raise DamagedError(f"its header has version {version}")
         return Verdict(name, LOAD, "it has an image and a header")

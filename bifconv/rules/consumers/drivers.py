@@ -54,7 +54,7 @@ LAST = DRIVERS[-1]._replace(name="last")
 
 _NUMBER = re.compile(r"(?:driver|v)?([1-9]\d{2,3})(?:[.,](\d{1,3}))?(?:\(.*\))?", re.ASCII)
 _RELEASE = re.compile(
-    r"(?:catalyst|crimson|adrenalin)?([12]?\d)[.,](0?[1-9]|1[0-2])(?:\.\d+)?", re.ASCII
+    r"(?:catalyst|crimson|adrenalin)?([89]|[12]\d)[.,](0?[1-9]|1[0-2])(?:\.\d+)?", re.ASCII
 )
 _ANY_MINOR = 999
 

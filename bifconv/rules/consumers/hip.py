@@ -88,6 +88,13 @@ def chosen_entries(bundle: "Bundle", setting: Setting) -> list["Entry"]:
     return list(by_id.values()) or [bundle.select(str(device))]
 
 
+def wrong_label(entry: "Entry", code: Binary) -> str | None:
+    """HIP chooses a `hipv4` entry by its ID, and ROCm then believes the code object."""
+    if entry.kind == "hipv4" and entry.target and entry.target.processor != code.chip:
+        return f"entry {entry.id} holds code for {code.chip}"
+    return None
+
+
 def without_code_object(entry: "Entry") -> Verdict:
     """The fate of a chosen entry that could not be read as a code object."""
     if entry.is_spirv:

@@ -24,6 +24,8 @@ from bifconv.rules.consumers.verdict import (
 from bifconv.structs import acl
 
 MOST_HIDDEN_ARGUMENTS = 6
+SURVIVED_ERRORS = ("chip-mismatch",)
+"""The loader never reads the chip id in e_flags."""
 
 
 def verdicts(bif: Bif, setting: Setting) -> list[Verdict]:
@@ -76,10 +78,11 @@ def _from_code(bif: Bif, chip: Chip | None, setting: Setting) -> list[Verdict]:
     if not metadata:
         return whole_file(REJECT, "it has no kernel's metadata in .rodata")
     bits = setting.bits or _word_bits(next(iter(metadata.values())))
+    struct_size = binary_metadata.struct_size(bits, setting.driver.metadata_form)
     for name, record in metadata.items():
         if name not in with_code:
             return whole_file(REJECT, f"kernel {name} has no code, which fails the whole program")
-        if why := _wrong_metadata(record, bits, setting.driver):
+        if why := _wrong_metadata(record, bits, struct_size):
             return whole_file(REJECT, f"the metadata of {name} {why}")
     found = [Verdict(name, LOAD, "it has code and metadata") for name in metadata]
     unlisted = [name for name in with_code if name not in metadata]
@@ -143,20 +146,19 @@ def _kernels_with_code(bif: Bif) -> dict[str, None]:
     return dict.fromkeys(name for name in opencl.kernel_names(bif) if bif.part("image", name))
 
 
-def _wrong_metadata(record: bytes, bits: int, driver: Driver) -> str | None:
+def _wrong_metadata(record: bytes, bits: int, wanted: int) -> str | None:
     """The runtime casts the record to its own struct, so no other size can work."""
     if not record:
         return "is empty, which fails the whole program"
-    size, wanted = _u32(record, 0), binary_metadata.struct_size(bits, driver.metadata_form)
+    size = _u32(record, 0)
     if _word_bits(record) != bits:
         return f"is for a {_word_bits(record)}-bit process"
     if size != wanted:
         return f"has a struct of {size:,} bytes, and this driver reads {wanted}"
     if len(record) < size:
         return "is cut short"
-    if driver.metadata_form == "3.0":
-        return None
-    hidden = _u32(record, acl.ACL_HEADER[bits].offsets["hidden_count"])
+    # The oldest form stops before this field.
+    hidden = _u32(record[:size], acl.ACL_HEADER[bits].offsets["hidden_count"])
     if hidden > MOST_HIDDEN_ARGUMENTS:
         return f"counts {hidden:,} hidden arguments, and more than six fail the whole program"
     return None

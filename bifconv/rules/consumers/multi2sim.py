@@ -64,6 +64,9 @@ MEMORIES = (*LAUNCH_MEMORIES, "g", "p", "l", "c", "r", "hp", "hr")
 ACCESSES = ("RO", "WO", "RW")
 FATAL_USER_DATA_CLASSES = (17, 24)
 
+_SURVIVED_ERRORS = ("header-version", "header-mismatch")
+"""It needs a kernel's header to exist, and never reads it."""
+
 Stage = Literal["load", "launch", "result"]
 
 
@@ -98,7 +101,7 @@ def verdicts(binary: Binary, setting: Setting, errors: Sequence[Finding]) -> lis
     """Multi2Sim recompiles nothing: a kernel runs or stops the simulation."""
     require_setting(setting)
     model = _MODELS.get((binary.format, binary.family), _other_verdicts)
-    return faults.weigh(for_each_kernel(binary, model(binary)), errors)
+    return faults.weigh(for_each_kernel(binary, model(binary)), errors, _SURVIVED_ERRORS)
 
 
 def _amdil_verdicts(bif: Binary) -> list[Verdict]:

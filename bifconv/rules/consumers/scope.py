@@ -16,24 +16,25 @@ _BETTER: dict[Action, str] = {
 """The outcomes that are worth pointing to, best first."""
 
 
-def remarks(
+def remark(
     found: list[Verdict],
     by_case: Mapping[Case, list[Verdict]],
     describe: Callable[[tuple[Case, ...]], str],
-) -> dict[str | None, str]:
-    """A remark for each kernel whose action is not the same in every case."""
+) -> list[Verdict]:
+    """`found`, with a remark on each kernel whose action is not the same in every case."""
     describe = cache(describe)
     actions = {case: {v.kernel: v.action for v in others} for case, others in by_case.items()}
-    remarked = {}
+    remarked = []
     for verdict in found:
         cases: dict[Action | None, list[Case]] = {}
         for case, by_kernel in actions.items():
             cases.setdefault(by_kernel.get(verdict.kernel), []).append(case)
-        if len(cases) == 1:
-            continue
         best = next((action for action in _BETTER if action in cases), verdict.action)
-        if best == verdict.action:
-            remarked[verdict.kernel] = f"this holds only for {describe(tuple(cases[best]))}"
+        where = describe(tuple(cases[best]))
+        if len(cases) == 1:
+            remarked.append(verdict)
+        elif best == verdict.action:
+            remarked.append(verdict.adding(f"this holds only for {where}"))
         else:
-            remarked[verdict.kernel] = f"{_BETTER[best]} on {describe(tuple(cases[best]))}"
+            remarked.append(verdict.adding(f"{_BETTER[best]} on {where}"))
     return remarked
