@@ -47,8 +47,12 @@ class Loader(NamedTuple):
 
 
 LOADERS = {
-    ("bif", "amdil"): Loader(amdil.verdicts, opencl.gpu_objection, amdil.depends_on_driver, amdil.SURVIVED_ERRORS),
-    ("bif", "hsail"): Loader(hsail.verdicts, opencl.gpu_objection, lambda bif: True, hsail.SURVIVED_ERRORS),
+    ("bif", "amdil"): Loader(
+        amdil.verdicts, opencl.gpu_objection, amdil.depends_on_driver, amdil.SURVIVED_ERRORS
+    ),
+    ("bif", "hsail"): Loader(
+        hsail.verdicts, opencl.gpu_objection, lambda bif: True, hsail.SURVIVED_ERRORS
+    ),
     ("bif", "cpu"): Loader(cpu.verdicts, opencl.objection),
     ("cal", "amdil"): Loader(opencl.cal_verdicts),
     ("code-object", "hsa"): Loader(hip.verdicts, hip.objection),

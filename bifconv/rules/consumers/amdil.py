@@ -32,8 +32,8 @@ from bifconv.structs import kernel_header
 _ROWS = LAYOUTS["2.1", "amdil"]
 """The runtime knows the 2.x names alone, whatever the file's version."""
 DEBUG_SECTION = _ROWS["debug_il"].section
-SURVIVED_ERRORS = ("missing-part",)
-"""A missing header can be derived, and the model itself judges every other missing part."""
+SURVIVED_ERRORS = ("missing-part", "header-version")
+"""The model itself judges these: a header can be derived, or replaced by a later symbol."""
 
 _VERSION_AT = 4 * kernel_header.WORDS.index("version")
 

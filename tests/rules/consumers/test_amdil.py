@@ -80,7 +80,7 @@ def test_a_failure_falls_back_on_ir(failure, ir):
     if ir is None:
         assert_verdict(make(**failure), "reject", "no IR")
     else:
-        assert_verdict(make(**failure, **{ir: IR}), "recompile-ir", f"it has .{ir}")
+        assert_verdict(make(**failure, parts={ir: IR}), "recompile-ir", f"it has .{ir}")
 
 
 def test_one_kernels_failure_fails_them_all():
@@ -183,7 +183,12 @@ def test_the_files_own_options_count_under_their_2x_name_alone():
         ({}, {"device": "sse2+avx"}, "load", ""),
         ({}, {"device": "Fiji"}, "reject", "for a CPU"),
         ({"bits": 32}, {"bits": 64}, "reject", "32-bit"),
-        ({"kernels": [], "llvmir": IR, "cpu_image": None}, {}, "recompile-ir", "no x86 image"),
+        (
+            {"kernels": [], "llvmir": IR, "parts": {"cpu_image": None}},
+            {},
+            "recompile-ir",
+            "no x86 image",
+        ),
     ],
 )
 def test_cpu_files(keys, options, action, reason):

@@ -55,7 +55,7 @@ def test_what_clang_writes_with_c_is_not_loadable(name):
 
 
 def test_a_feature_that_the_device_leaves_open_is_a_condition():
-    assert_verdict(fixture("plain"), "load", "must have xnack off", device="vega20")
+    assert_verdict(fixture("plain"), "load", "and xnack off", device="vega20")
     assert_verdict(fixture("plain"), "reject", device="gfx906:xnack+")
     both = bundle(entry("hipv4", "gfx900:xnack-"), entry("hipv4", "gfx900:xnack+"))
     assert actions(both, device="gfx900") == ["load", "load"]

@@ -121,8 +121,16 @@ def test_it_names_every_line_that_is_in_the_way():
         ({"overrides": {"missing": ["add.header"]}}, "reject", "no header"),
         ({"kernels": [{"name": "k", "metadata": {"pointer_form": 9}}]}, "reject", "version:2"),
         ({"kernels": [{"name": "k", "image": {"il_encoding": "auto"}}]}, "load", ""),
-        ({"kernels": [{"name": "k", "image": {"machine": 25}}]}, "reject", "machine 25"),
-        ({"kernels": [{"name": "k", "image": {"data": b"1234"}}]}, "reject", "not 4,736"),
+        (
+            {"kernels": [{"name": "k", "image": {"encodings": [{"machine": 25}]}}]},
+            "reject",
+            "machine 25",
+        ),
+        (
+            {"kernels": [{"name": "k", "image": {"encodings": [{"data": b"1234"}]}}]},
+            "reject",
+            "not 4,736",
+        ),
     ],
 )
 def test_the_container(keys, action, reason):

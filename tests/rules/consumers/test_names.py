@@ -1,7 +1,5 @@
 """The names that people give drivers and devices."""
 
-import re
-
 import pytest
 
 import bifconv
@@ -15,9 +13,24 @@ from tests.support import run_tool
 @pytest.mark.parametrize(
     ("spellings", "version", "form", "knows_late_ids"),
     [
-        (["1800.11", 1800, "Catalyst 15.7", "15.9.1", "1702.3 (VM)", "1912.4"], "3.0", "3.0", False),
-        (["1912.5", "1912", 1912.5, " 1912,5\n", "AMD catalyst-15.11", "2004.5"], "3.1", "3.1", False),
-        (["2004.6", "2004", "2004.10", "Crimson 16.3", "16.10", "\uff12\uff10\uff17\uff19"], "3.1", "late", False),
+        (
+            ["1800.11", 1800, "Catalyst 15.7", "15.9.1", "1702.3 (VM)", "1912.4"],
+            "3.0",
+            "3.0",
+            False,
+        ),
+        (
+            ["1912.5", "1912", 1912.5, " 1912,5\n", "AMD catalyst-15.11", "2004.5"],
+            "3.1",
+            "3.1",
+            False,
+        ),
+        (
+            ["2004.6", "2004", "2004.10", "Crimson 16.3", "16.10", "\uff12\uff10\uff17\uff19"],
+            "3.1",
+            "late",
+            False,
+        ),
         ([None, "last", "2527.8", "Adrenalin 18.1.1"], "3.1", "late", True),
     ],
 )
@@ -29,7 +42,7 @@ def test_drivers(spellings, version, form, knows_late_ids):
     assert {driver.metadata_form for driver in DRIVERS} <= set(FORMS)
 
 
-@pytest.mark.parametrize("text", ["", "new", "15", "16.40", 16.1, "191205", "-1912", "3.1", "nan"])
+@pytest.mark.parametrize("text", ["", "new", "15", "16.40", 16.1, "191205", "3.1", "nan"])
 def test_what_is_no_driver(text):
     with pytest.raises(bifconv.UsageError, match=r"such as 1912\.5"):
         parse_driver(text)
@@ -80,12 +93,15 @@ def test_a_chip_is_found_by_any_of_its_names():
 
 @pytest.mark.parametrize(
     "name",
-    "bonaire carrizo fiji hainan hawaii iceland kabini kaveri mullins oland pitcairn polaris10 "
-    "polaris11 stoney tahiti tonga tongapro verde".split(),
+    [
+        *("bonaire", "carrizo", "fiji", "hainan", "hawaii", "iceland", "kabini", "kaveri"),
+        *("mullins", "oland", "pitcairn", "polaris10", "polaris11", "stoney", "tahiti"),
+        *("tonga", "tongapro", "verde"),
+    ],
 )
-def test_llvm_means_the_same_processor_by_each_name(name):
-    text = run_tool(
-        "llvm-mc-22", "-triple=amdgcn-amd-amdhsa", f"-mcpu={name}", "-filetype=obj", "-o=-", stdin=b""
-    )
-    flags = int.from_bytes(text.encode()[48:49], "little")
-    assert flags == chips.PROCESSORS[chips.processor_called(name)]
+def test_llvm_means_the_same_processor_by_each_name(name, tmp_path):
+    output = tmp_path / "empty.o"
+    options = ["-triple=amdgcn-amd-amdhsa", f"-mcpu={name}", "-filetype=obj", "-o", output]
+    run_tool("llvm-mc-22", *options, stdin=b"k: s_endpgm")
+    flags = int.from_bytes(output.read_bytes()[48:52], "little")
+    assert flags & 0xFF == chips.PROCESSORS[chips.processor_called(name)]

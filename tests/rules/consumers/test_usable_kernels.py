@@ -17,7 +17,7 @@ HSAIL = {"family": "hsail", "version": "3.0"}
         ({"version": "3.0", "chip": "Fiji", "llvmir": IR}, {"add"}),
         ({"kernels": ["a", IL_ONLY, {"name": "b", "parts": {"image": None}}]}, {"a", "k"}),
         ({"version": "3.0", "runtime_aliases": False}, set()),
-        ({"version": "3.0", "runtime_aliases": False, "spir": IR}, {"add", WHOLE_PROGRAM}),
+        ({"version": "3.0", "runtime_aliases": False, "llvmir": IR}, {"add", WHOLE_PROGRAM}),
         ({"kernels": []}, set()),
         ({"kernels": [], "llvmir": IR}, {WHOLE_PROGRAM}),
         ({"kernels": [], "debug_il": DEBUG_IL}, {"add", WHOLE_PROGRAM}),
