@@ -7,7 +7,6 @@ from bifconv.elf.spans import uncovered
 from bifconv.formats.bif.editor import BifEditor
 from bifconv.formats.bif.layouts import LAYOUTS, Row, is_3x, new_section, new_symbol, symbol_type
 from bifconv.formats.bif.symbols import SymbolName
-from bifconv.structs.record import new
 from bifconv.text import counted
 
 _STAMP = SymbolName("stamp", "", "program")
@@ -122,7 +121,7 @@ def _move_symbols(revision: BifEditor, version: str) -> None:
             sections[target] = revision.section(target)
         if info & 0xF == symbol_type(home):
             info += symbol_type(target) - symbol_type(home)
-        moved = new(Symbol, (name, value, size, info, other, sections[target]))
+        moved = Symbol(name, value, size, info, other, sections[target])
         if size:
             rewrite.set_symbol(number, moved, elf.payload(old) or b"")
         else:

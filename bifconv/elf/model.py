@@ -195,7 +195,5 @@ class Elf(NamedTuple):
         start = symbol.value - base
         if symbol.section >= len(self.sections) or start < 0:
             return None
-        section = self.sections[symbol.section]
-        if start + symbol.size > section.size:
-            return None
-        return section.view(start, start + symbol.size)
+        view = self.sections[symbol.section].view(start, start + symbol.size)
+        return view if len(view) == symbol.size else None

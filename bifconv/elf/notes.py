@@ -22,16 +22,15 @@ def read_notes(data: bytes, alignment: int, *, only: int | None = None) -> list[
     notes: list[Note] = []
     cursor = number = 0
     while cursor < len(data):
-        header = NOTE_HEADER.parse(data, cursor)
-        owner_start = cursor + NOTE_HEADER.size
-        owner_end = owner_start + header.n_namesz
-        start = owner_end + -header.n_namesz % alignment
-        end = start + header.n_descsz
+        owner_size, size, kind = NOTE_HEADER.unpack(data, cursor)
+        owner = cursor + NOTE_HEADER.size
+        start = owner + owner_size + -owner_size % alignment
+        end = start + size
         if end > len(data):
             raise truncated(f"note {number}", end, len(data))
-        if only is None or header.n_type == only:
-            notes.append(Note(data[owner_start:owner_end], header.n_type, data[start:end]))
-        cursor = end + -header.n_descsz % alignment
+        if only is None or kind == only:
+            notes.append(Note(data[owner : owner + owner_size], kind, data[start:end]))
+        cursor = end + -size % alignment
         number += 1
     return notes
 

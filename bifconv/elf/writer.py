@@ -13,7 +13,6 @@ from bifconv.structs.elf import (
     SECTION_HEADER,
     SYMBOL_ENTRY,
     SectionHeader,
-    SymbolEntry,
 )
 
 __all__ = ["string_table", "write"]
@@ -64,9 +63,7 @@ def _names_and_symbols(elf: Elf) -> tuple[dict[int, bytes], Sequence[int]]:
         offsets = name_offsets[elf.sections[symbol_table].link]
         symbol_offsets = offsets[len(offsets) - len(elf.symbols) :]
         entries = [
-            SymbolEntry(
-                offset, symbol.value, symbol.size, symbol.info, symbol.other, symbol.section
-            )
+            (offset, symbol.value, symbol.size, symbol.info, symbol.other, symbol.section)
             for offset, symbol in zip(symbol_offsets, elf.symbols, strict=True)
         ]
         tables[symbol_table] = SYMBOL_ENTRY[elf.header.bits].build_table(entries)

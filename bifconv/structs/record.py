@@ -13,9 +13,6 @@ from bifconv.errors import RefusedError, TruncatedError
 
 Buffer = bytes | memoryview | mmap.mmap
 
-new = tuple.__new__
-"""`new(Kind, values)` makes a named tuple in half the time that calling `Kind` takes."""
-
 _WORD = object()
 
 U8 = Annotated[int, cs.Int8ul]
@@ -67,7 +64,7 @@ class Record(Generic[T]):
         self.schema = cs.Struct(*fields)
         self._format = struct.Struct(codes)
         self.size = self._format.size
-        self._make: Callable[[Any], T] = kind._make
+        self._make: Callable[..., T] = kind
         # These reorder the fields, where the file has them in another order than `kind`.
         self._from_file = self._to_file = None
         if order:
@@ -76,24 +73,30 @@ class Record(Generic[T]):
 
     def parse(self, data: Buffer, offset: int = 0) -> T:
         """The record at `offset`."""
-        if not 0 <= offset <= len(data) - self.size:
-            raise truncated(f"the {self.kind.__name__} record", offset + self.size, len(data))
-        values = self._format.unpack_from(data, offset)
-        if self._from_file:
-            values = self._from_file(values)
-        return self._make(values)
+        return self._make(*self.unpack(data, offset))
 
     def parse_table(self, data: Buffer, offset: int = 0, count: int | None = None) -> list[T]:
         """`count` records from `offset`; by default, all the rest of `data`."""
+        return list(starmap(self._make, self.unpack_table(data, offset, count)))
+
+    def unpack(self, data: Buffer, offset: int = 0) -> tuple[Any, ...]:
+        """`parse` as a plain tuple, for a caller that gives every field a name at once."""
+        if not 0 <= offset <= len(data) - self.size:
+            raise truncated(f"the {self.kind.__name__} record", offset + self.size, len(data))
+        values = self._format.unpack_from(data, offset)
+        return self._from_file(values) if self._from_file else values
+
+    def unpack_table(
+        self, data: Buffer, offset: int = 0, count: int | None = None
+    ) -> Iterable[tuple[Any, ...]]:
+        """`parse_table` as plain tuples."""
         if count is None:
             count = -((offset - len(data)) // self.size)
         end = offset + count * self.size
         if end > len(data):
             raise truncated(f"the {self.kind.__name__} table", end, len(data))
-        rows: Iterable[Any] = self._format.iter_unpack(data[offset:end])
-        if self._from_file:
-            rows = map(self._from_file, rows)
-        return list(map(self._make, rows))
+        rows = self._format.iter_unpack(data[offset:end])
+        return map(self._from_file, rows) if self._from_file else rows
 
     def build(self, values: Sequence[Any]) -> bytes:
         """The bytes of one record, given as a `kind` or as a plain tuple in the same order."""

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from bifconv.errors import UsageError
 from bifconv.formats.bif.layouts import FAMILIES, LAYOUTS, ROWS, parse_version
 from bifconv.model.names import source_name
-from bifconv.structs.record import new
 from bifconv.text import nearest
 
 
@@ -56,7 +55,7 @@ def _classifier(family: str) -> Classifier:
             if name.startswith(prefix) and name.endswith(suffix):
                 owner = source_name(name[middle]) if is_hsail else name[middle]
                 if owner and (scope != "number" or _is_number(owner)):
-                    return new(SymbolName, (part, owner, scope))
+                    return SymbolName(part, owner, scope)
         return fixed.get(name)
 
     return meaning

@@ -1,6 +1,7 @@
 """Reads a CAL image."""
 
 import struct
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from bifconv import limits
@@ -15,7 +16,6 @@ from bifconv.structs.cal import (
     PROGRAM_INFO_ENTRY,
     PROGRAM_INFO_KEYS,
     EncodingEntry,
-    ProgramInfoEntry,
 )
 from bifconv.structs.elf import ProgramHeader, SectionHeader
 from bifconv.structs.record import Buffer, truncated
@@ -81,11 +81,11 @@ class CalImage(NamedTuple):
         return next((e for e in reversed(self.encodings) if not e.is_il), None)
 
 
-def program_info_entries(note: Note) -> list[ProgramInfoEntry]:
-    """The pairs in a program info note."""
+def program_info_entries(note: Note) -> Iterable[tuple[int, int]]:
+    """The (key, value) pairs in a program info note."""
     if len(note.data) % PROGRAM_INFO_ENTRY.size:
         raise DamagedError(f"program info of {len(note.data)} bytes is not whole pairs")
-    return PROGRAM_INFO_ENTRY.parse_table(note.data)
+    return PROGRAM_INFO_ENTRY.unpack_table(note.data)
 
 
 def code_of(encoding: Encoding) -> Code:

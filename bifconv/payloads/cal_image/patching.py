@@ -104,10 +104,7 @@ def _machine_code(data: bytes, chip: Chip | None) -> tuple[int, Encoding]:
 def _with_values(note: Note, values: Mapping[int, int]) -> Note:
     if note.type != cal.NOTE_TYPES["program_info"]:
         return note
-    entries = [
-        entry._replace(value=values.get(entry.key, entry.value))
-        for entry in program_info_entries(note)
-    ]
+    entries = [(key, values.get(key, old)) for key, old in program_info_entries(note)]
     return note._replace(data=PROGRAM_INFO_ENTRY.build_table(entries))
 
 
