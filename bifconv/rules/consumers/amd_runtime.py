@@ -72,7 +72,10 @@ def verdicts(binary: Binary, setting: Setting, errors: Sequence[Finding]) -> lis
 
     found = judge(setting)
     if loader.depends_on_driver(binary):
-        by_driver = {driver: judge(setting._replace(driver=driver)) for driver in drivers.DRIVERS}
+        by_driver = dict.fromkeys(drivers.DRIVERS, found)
+        for driver in drivers.DRIVERS:
+            if not driver.loads_like(setting.driver):
+                by_driver[driver] = judge(setting._replace(driver=driver))
         found = scope.remark(found, by_driver, drivers.describe)
     if (device := setting.device) and len(device.chips) > 1:
         by_chip = {
@@ -85,8 +88,12 @@ def verdicts(binary: Binary, setting: Setting, errors: Sequence[Finding]) -> lis
 
 def _in_container(binary: Any, setting: Setting, has_errors: bool) -> Iterator[Verdict]:
     """A host program needs every one of its bundles."""
-    for bundle in getattr(binary, "bundles", [binary]):
-        yield from _in_bundle(bundle, setting, has_errors)
+    if binary.format == "bundle":
+        yield from _in_bundle(binary, setting, has_errors)
+        return
+    for label, bundle in binary.members:
+        for verdict in _in_bundle(bundle, setting, has_errors):
+            yield verdict._replace(reason=f"{label}: {verdict.reason}")
 
 
 def _in_bundle(bundle: "Bundle", setting: Setting, has_errors: bool) -> Iterator[Verdict]:

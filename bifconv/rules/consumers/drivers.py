@@ -28,6 +28,10 @@ class Driver(NamedTuple):
     defaults_to_hsail: bool = False
     """Whether it takes an HSAIL file without the option `-cl-std=CL2.0`."""
 
+    def loads_like(self, other: "Driver") -> bool:
+        """Whether the two differ only in name."""
+        return self._replace(name=other.name) == other
+
 
 class Period(NamedTuple):
     """Drivers that load alike, from one release up to the next period."""

@@ -19,22 +19,24 @@ _BETTER: dict[Action, str] = {
 def remark(
     found: list[Verdict],
     by_case: Mapping[Case, list[Verdict]],
-    describe: Callable[[tuple[Case, ...]], str],
+    describe: Callable[[list[Case]], str],
 ) -> list[Verdict]:
     """`found`, with a remark on each kernel whose action is not the same in every case."""
-    describe = cache(describe)
-    actions = {case: {v.kernel: v.action for v in others} for case, others in by_case.items()}
+    actions = [{v.kernel: v.action for v in others} for others in by_case.values()]
+
+    @cache
+    def words(own: Action, in_each_case: tuple[Action | None, ...]) -> str:
+        if len(set(in_each_case)) == 1:
+            return ""
+        best = next((action for action in _BETTER if action in in_each_case), own)
+        pairs = zip(by_case, in_each_case, strict=True)
+        where = describe([case for case, action in pairs if action == best])
+        if best == own:
+            return f"this holds only for {where}"
+        return f"{_BETTER[best]} on {where}"
+
     remarked = []
     for verdict in found:
-        cases: dict[Action | None, list[Case]] = {}
-        for case, by_kernel in actions.items():
-            cases.setdefault(by_kernel.get(verdict.kernel), []).append(case)
-        best = next((action for action in _BETTER if action in cases), verdict.action)
-        where = describe(tuple(cases[best]))
-        if len(cases) == 1:
-            remarked.append(verdict)
-        elif best == verdict.action:
-            remarked.append(verdict.adding(f"this holds only for {where}"))
-        else:
-            remarked.append(verdict.adding(f"{_BETTER[best]} on {where}"))
+        text = words(verdict.action, tuple([known.get(verdict.kernel) for known in actions]))
+        remarked.append(verdict.adding(text) if text else verdict)
     return remarked

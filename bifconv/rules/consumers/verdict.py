@@ -49,7 +49,7 @@ class Verdict(NamedTuple):
 
     def adding(self, remark: str) -> "Verdict":
         """The same verdict with a longer reason."""
-        return self._replace(reason=f"{self.reason}; {remark}")
+        return Verdict(self.kernel, self.action, f"{self.reason}; {remark}", self.header)
 
 
 def whole_file(action: Action, reason: str) -> list[Verdict]:
@@ -59,7 +59,8 @@ def whole_file(action: Action, reason: str) -> list[Verdict]:
 
 def for_each_kernel(binary: Binary, verdicts: list[Verdict]) -> list[Verdict]:
     """`verdicts`, with one on the whole file repeated for each kernel that the file has."""
-    if verdicts[0].kernel is not None:
+    first = verdicts[0]
+    if first.kernel is not None:
         return verdicts
     names = dict.fromkeys(kernel.name for kernel in binary.kernels)
-    return [verdicts[0]._replace(kernel=name) for name in names] or verdicts
+    return [Verdict(name, first.action, first.reason) for name in names] or verdicts

@@ -88,7 +88,11 @@ def test_an_entry_with_another_processors_code_is_rejected():
 def test_a_host_program_needs_each_of_its_bundles():
     library = bifconv.load(real("llvm/host-two-plain.so"))
     assert actions(library) == ["load"] * len(library.kernels)
-    assert set(actions(library, device="gfx1201")) == {"reject"}
+    verdicts = bifconv.check(library, device="Fiji").verdicts
+    assert {(v.reason.partition(":")[0], v.action) for v in verdicts} == {
+        ("bundle 0", "reject"),
+        ("bundle 1", "load"),
+    }
 
 
 def test_a_device_cannot_name_a_feature_that_it_lacks_though_a_description_can():
