@@ -10,6 +10,7 @@ from elftools.elf.elffile import ELFFile
 
 import bifconv
 from bifconv.isa.amdil import disassemble, is_stream
+from tests.isa.test_terascale import assert_whole
 from tests.support import real
 
 MODIFIER, INDEX, IMMEDIATE = 1 << 22, 2 << 23, 1 << 26
@@ -25,20 +26,6 @@ def stream(*words):
 def comment(text):
     padded = (text + b"\0").ljust((len(text) + 4) // 4 * 4, b"\xcc")
     return stream(COMMENT, len(padded) // 4) + padded
-
-
-def assert_whole(listing, data):
-    offset = 0
-    for item in listing:
-        assert item.offset == offset
-        assert item.size > 0
-        offset += item.size
-    assert offset == len(data)
-    assert str(listing).splitlines() == listing.comparable_lines()
-    assert len(listing.comparable_lines()) == len(listing)
-    data_items = [item for item in listing if item.mnemonic.startswith(".")]
-    assert listing.summary().instructions == len(listing) - len(data_items)
-    assert listing.summary().data_bytes == sum(item.size for item in data_items)
 
 
 LINES = {
@@ -81,6 +68,7 @@ def test_instruction(line):
     data = stream(*LINES[line], END)
     listing = disassemble(data)
     assert str(listing) == f"{line}\nend\n"
+    assert listing.comparable_lines() == [line, "end"]
     mnemonic, *operands = line.replace(",", "").split()
     assert listing[0] == (0, len(data) - 4, mnemonic, tuple(operands))
     assert listing.flow() == (None, True, None, None)
