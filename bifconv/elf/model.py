@@ -166,6 +166,11 @@ class Elf(NamedTuple):
         index = self.find(name)
         return None if index is None else self.sections[index].data
 
+    def size_of(self, name: str) -> int:
+        """How many bytes the first section called `name` has; 0 if there is none."""
+        index = self.find(name)
+        return 0 if index is None else self.sections[index].size
+
     def symbol_table(self) -> int | None:
         """The index of the section that `symbols` come from."""
         for index, section in enumerate(self.sections):

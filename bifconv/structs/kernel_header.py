@@ -1,6 +1,7 @@
 """The payload of a kernel's `header` symbol."""
 
 import io
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import construct as cs
@@ -65,9 +66,15 @@ KernelHeaderSymbol = _KernelHeaderStruct(
 """Parses a header of any length to a `KernelHeader`. Builds from one, or from a dict of fields."""
 
 
+# Most kernels have one of a few headers, and parsing one takes a tenth of the time of `info`.
+_parse_and_remember = lru_cache(maxsize=256)(KernelHeaderSymbol.parse)
+
+
 def decode(data: bytes) -> KernelHeader:
     """A header of any length."""
-    return KernelHeaderSymbol.parse(data)
+    if len(data) > SIZE:
+        return KernelHeaderSymbol.parse(data)
+    return _parse_and_remember(bytes(data))
 
 
 def encode(header: KernelHeader) -> bytes:

@@ -29,6 +29,7 @@ def test_a_large_section_behaves_like_any_other(data):
     assert type(section.data) is type(elf.payload(elf.symbols[-2])) is bytes
     assert (section.data, section.size) == (plain.data, plain.size)
     assert section == plain == pickle.loads(pickle.dumps(section))
+    assert (elf.size_of(".bulk"), elf.size_of(".absent")) == (plain.size, 0)
     assert hash(section) == hash(plain)
     assert section != plain._replace(data=plain.data[:-1] + b"?")
     assert section._replace(data=b"small").data == b"small"

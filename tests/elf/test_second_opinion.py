@@ -1,7 +1,9 @@
+import io
 import subprocess
 import sys
 
 import pytest
+from elftools.elf.elffile import ELFFile
 
 import bifconv
 from bifconv.elf.body import LARGE
@@ -70,6 +72,14 @@ def test_to_lief_reads_segments_and_notes():
     parsed = to_lief(data)
     assert len(parsed.segments) == Outside(data).elf.num_segments() > 0
     assert len(parsed.notes) > 0
+
+
+def test_to_lief_reads_dynamic_symbols():
+    image = make(family="cpu").part("cpu_image")
+    dynamic = ELFFile(io.BytesIO(image)).get_section_by_name(".dynsym")
+    names = [symbol.name for symbol in dynamic.iter_symbols()]
+    assert "__OpenCL_add_kernel" in names
+    assert [symbol.name for symbol in to_lief(image).dynamic_symbols] == names
 
 
 def test_to_lief_refuses_a_truncated_file():

@@ -49,6 +49,14 @@ def test_the_machine_is_set_in_place():
         cal_image.set_machine(image_with(), 9, 27)
 
 
+def test_an_outline_has_all_but_the_code():
+    data = cal_image.replace_code(image_with(), None, b"codeMORE")
+    outline = cal_image.outline(memoryview(data))
+    assert outline == cal_image.decode(image_with())
+    assert [encoding.is_il for encoding in outline.encodings] == [True, False]
+    assert cal_image.decode(memoryview(data)).encodings[1].code == b"codeMORE"
+
+
 @real_bifs("amdil")
 def test_real_images_change_in_one_byte(expected):
     binary = bifconv.load(real(expected["file"]))

@@ -9,6 +9,7 @@ from bifconv.payloads.cal_image.decoding import (
     code_of,
     decode,
     directory,
+    outline,
     validate,
     words,
 )
@@ -25,6 +26,7 @@ __all__ = [
     "decode",
     "directory",
     "encode",
+    "outline",
     "pack_words",
     "replace_code",
     "set_machine",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bifconv import limits
 from bifconv.elf.notes import Note, read_notes
-from bifconv.elf.tables import Tables, body, read_tables, section_names
+from bifconv.elf.tables import Tables, body, read_tables, section_names, stored_size
 from bifconv.errors import Context, DamagedError, LimitError
 from bifconv.model import Code, chips
 from bifconv.model.chips import Chip
@@ -139,8 +139,17 @@ def note_segment(entry: EncodingEntry, tables: Tables) -> ProgramHeader | None:
     return None
 
 
-def decode(data: bytes) -> CalImage:
+def decode(data: Buffer) -> CalImage:
     """Every encoding of an image."""
+    return _decode(data, most_code=len(data))
+
+
+def outline(data: Buffer) -> CalImage:
+    """`decode` without a copy of the code: `code` has only the first word, which `is_il` needs."""
+    return _decode(data, most_code=len(IL_START))
+
+
+def _decode(data: Buffer, most_code: int) -> CalImage:
     tables, entries = directory(data)
     names = section_names(data, tables)
     encodings = []
@@ -148,6 +157,8 @@ def decode(data: bytes) -> CalImage:
         sections = sections_in(entry, tables, names)
         if ".text" not in sections:
             raise DamagedError(f"encoding {number}: it has no .text")
+        text = sections[".text"]
+        code_size = min(stored_size(text), most_code)
         notes = note_segment(entry, tables) or ProgramHeader()
         constants = body(data, sections.get(".data", _ABSENT))
         if constants == _BLANK_DATA:
@@ -155,8 +166,8 @@ def decode(data: bytes) -> CalImage:
             constants = _BLANK_DATA
         encoding = Encoding(
             machine=entry.machine,
-            note_bytes=data[notes.p_offset : notes.p_offset + notes.p_filesz],
-            code=body(data, sections[".text"]),
+            note_bytes=bytes(data[notes.p_offset : notes.p_offset + notes.p_filesz]),
+            code=bytes(data[text.sh_offset : text.sh_offset + code_size]),
             data=constants,
             symbols=body(data, sections.get(".symtab", _ABSENT)),
             strings=body(data, sections.get(".strtab", _ABSENT)),
@@ -167,7 +178,7 @@ def decode(data: bytes) -> CalImage:
     return CalImage(tuple(encodings), tables.header.e_flags)
 
 
-def validate(data: bytes) -> CalImage:
+def validate(data: Buffer) -> CalImage:
     """`decode`, and the notes too, which are otherwise read only when needed."""
     image = decode(data)
     for number, encoding in enumerate(image.encodings):
