@@ -16,6 +16,9 @@ from .batch.results import FileResult as FileResult
 from .carving import carve as carve
 from .carving.results import Found as Found
 from .catalogue.report import report as report
+from .catalogue.report import save_report as save_report
+from .catalogue.roots import forget as forget
+from .catalogue.roots import relocate as relocate
 from .catalogue.scanning import scan as scan
 from .conversion import convert as convert
 from .descriptions.build import build as build

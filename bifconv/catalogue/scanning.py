@@ -6,18 +6,28 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from contextlib import closing
-from pathlib import Path
+from datetime import date
+from functools import cache
 from typing import NamedTuple
 
 from bifconv.batch import pool
-from bifconv.catalogue import database
-from bifconv.catalogue.records import BinaryRows, Job, Reading
-from bifconv.errors import Context, FileError, UsageError
-from bifconv.files.inputs import STANDARD_STREAM, PathLike, Paths, path_list, walk
-from bifconv.text import storable
+from bifconv.catalogue import database, folders, migration, paths, storing
+from bifconv.catalogue.privacy import Privacy, mode_of_old_entries
+from bifconv.catalogue.records import READER, FileRow, Job, Reading
+from bifconv.catalogue.roots import follow_links
+from bifconv.errors import Context, FileError, RefusedError, UsageError
+from bifconv.files.inputs import STANDARD_STREAM, Input, PathLike, Paths, path_list, walk
+from bifconv.files.output import mode_like
+from bifconv.text import storable, summarise
 
 _COMMIT_SECONDS = 0.5
-_FILES_UNDER = "files WHERE path_bytes > ? AND path_bytes < ?"
+_MOST_UNWRITTEN_IDS = 4096
+_ABSENT = (
+    "the files recorded here are missing, as when a disk is not plugged in, and their entries are "
+    "kept (`bifconv forget` removes them, and `bifconv relocate` says where they went)"
+)
+
+OnFile = Callable[[str, str | None], object]
 
 
 class ScanSummary(NamedTuple):
@@ -29,6 +39,12 @@ class ScanSummary(NamedTuple):
     binaries: int
     kernels: int
     problems: int
+    unopened: int
+    """Archives and binaries that were recognised and not opened."""
+    foreign: int
+    """BRIG modules and Mesa binaries."""
+    absent: int
+    """Folders that were passed over, because their disk seems not to be plugged in."""
 
 
 def scan(
@@ -37,177 +53,226 @@ def scan(
     *,
     jobs: int | None = None,
     executor: Executor | None = None,
-    on_file: Callable[[str, str | None], object] = lambda path, problem: None,
+    on_file: OnFile = lambda path, problem: None,
 ) -> ScanSummary:
     """Record every binary in or under `inputs` in `catalogue`, which is made if it is absent.
 
     Only new and changed files are read, and those that have gone from under `inputs` are
-    forgotten. `on_file` hears of each file, with its problem if it has just been found to have one.
+    forgotten. An input that looks like an unplugged disk is refused. `on_file` hears of each file,
+    with what has just been found to be damaged or unopened in it.
     """
-    paths, target = path_list(inputs), os.fspath(catalogue)
-    if STANDARD_STREAM in (*paths, target):
+    named, target = path_list(inputs), os.fspath(catalogue)
+    if STANDARD_STREAM in (*named, target):
         raise UsageError("a catalogue is a file that records files; - has no place in it")
-    # A missing folder may be a disk that is not plugged in, whose entries must not be forgotten.
-    for path in paths:
-        with Context(path):
-            os.stat(path)
-    named = dict.fromkeys(Path(os.path.realpath(path)) for path in paths)
-    roots = [str(root) for root in named if not any(parent in named for parent in root.parents)]
-    database.create(target)
-    with database.opened(target) as connection:
-        run = _Scan(connection, os.path.realpath(target), on_file)
-        readings = pool.run(_read, run.stale(roots), _crashed, jobs=jobs, executor=executor)
+    for path in named:
+        _require_readable(path)
+    mode = mode_like(*named)
+    roots = paths.outermost([os.path.realpath(path) for path in named])
+    database.create(target, mode)
+    with database.writing(target) as connection:
+        run = _Scan(connection, target, roots, on_file)
+        run.start(named, mode)
+        readings = pool.run(_read, run.jobs(), _unread, jobs=jobs, executor=executor)
         with closing(readings):
             run.store(readings)
-        gone = run.forget(roots)
-        totals = [
-            connection.execute(f"SELECT count(*) FROM {t}").fetchone()[0]
-            for t in ScanSummary._fields[3:]
-        ]
-        return ScanSummary(run.read, run.unchanged, gone, *totals)
+        return run.finish()
+
+
+def _require_readable(path: str) -> None:
+    with Context(path):
+        os.stat(path)
+        if os.path.isdir(path):
+            os.scandir(path).close()
 
 
 def _read(job: Job) -> Reading:
     if job.problem:
-        return _crashed(job, job.problem)
+        return _unread(job, job.problem)
     # A scan that finds nothing changed never needs the decoders.
     from bifconv.catalogue import rows
 
     return rows.read(job)
 
 
-def _crashed(job: Job, reason: str) -> Reading:
-    return Reading(job._replace(signature=None), [], {}, storable(reason))
+def _unread(job: Job, reason: str) -> Reading:
+    return Reading(job, [], [], storable(reason), is_complete=False)
 
 
-def _under(folder: str) -> tuple[bytes, bytes]:
-    """The bounds of `path_bytes` for everything in a folder."""
-    prefix = os.fsencode(os.path.join(folder, ""))
-    return prefix, prefix[:-1] + bytes([prefix[-1] + 1])
+def _remark(reading: Reading) -> str | None:
+    """What a user should hear of a file at once."""
+    remarks = [reading.problem] if reading.problem else []
+    for obstacle in reading.obstacles:
+        if obstacle.kind == "unopened":
+            place = f"{obstacle.within}: " if obstacle.within else ""
+            remarks.append(f"{place}{obstacle.what} not opened: {obstacle.reason}")
+    return summarise(remarks)
+
+
+def _file_row(entry: Input, status: os.stat_result) -> FileRow:
+    return FileRow(
+        size=status.st_size,
+        modified_ns=status.st_mtime_ns,
+        changed_ns=status.st_ctime_ns,
+        # Some file systems have no inode numbers, and give 0 for every file.
+        inode=f"{status.st_dev}:{status.st_ino}" if status.st_ino else None,
+        link_target=storable(os.path.realpath(entry.path)) if entry.is_link else None,
+    )
 
 
 class _Scan:
+    """One run. Each transaction holds whole files, so a kill at any moment leaves true entries."""
+
     def __init__(
-        self,
-        connection: sqlite3.Connection,
-        own_path: str,
-        on_file: Callable[[str, str | None], object],
+        self, connection: sqlite3.Connection, catalogue: str, roots: list[str], on_file: OnFile
     ) -> None:
-        self._connection, self._on_file = connection, on_file
-        self._own_files = {own_path + suffix for suffix in ("", "-journal", "-wal", "-shm")}
-        self.read = self.unchanged = 0
-        # A table, not a set, so that memory does not grow with the archive.
+        self._connection, self._roots, self._on_file = connection, roots, on_file
+        self._own_files = database.own_files(catalogue)
+        self._privacy = Privacy(catalogue)
+        self._read = self._unchanged = 0
+        self._absent: set[str] = set()
+        self._met_folders = {os.path.dirname(root) for root in roots} - set(roots)
+        self._unwritten_folders: list[str] = []
+        self._unwritten_ids: list[int | None] = []
+        # A table, not a set, so that memory does not grow with the number of files.
         connection.execute("CREATE TEMP TABLE seen (id INTEGER PRIMARY KEY)")
-        self._seen: list[tuple[int]] = []
 
-    def stale(self, roots: list[str]) -> Iterator[Job]:
-        """The files whose size or times are not those recorded."""
-        execute = self._connection.execute
-        for source in walk(roots):
-            path = source.path
-            if isinstance(source.obstacle, FileError):
-                # What is in a folder that cannot be listed has not been seen to go.
-                execute(f"INSERT OR IGNORE INTO seen SELECT id FROM {_FILES_UNDER}", _under(path))
-                yield Job(path, None, source.obstacle.reason)
-                continue
-            if source.obstacle or path in self._own_files:
-                continue
-            try:
-                status = os.stat(path)
-            except FileNotFoundError:
-                continue
-            except OSError as error:
-                yield Job(path, None, error.strerror)
-                continue
-            signature = status.st_size, status.st_mtime_ns, status.st_ctime_ns
-            query = "SELECT id, size, modified_ns, changed_ns FROM files WHERE path_bytes = ?"
-            row = execute(query, (os.fsencode(path),)).fetchone()
-            if row is None or row[1:] != signature:
-                yield Job(path, signature)
-                continue
-            self.unchanged += 1
-            self._see(row[0])
-            self._on_file(path, None)
+    def start(self, named: list[str], mode: int) -> None:
+        """Enter the roots in the catalogue. A refusal leaves it exactly as it was."""
+        is_old = not migration.is_current(self._connection)
+        with database.transaction(self._connection):
+            follow_links(self._connection, named, self._roots)
+            self._find_absent_folders()
+            if is_old:
+                mode &= mode_of_old_entries(self._connection)
+            self._privacy.limit_to(mode)
+            self._connection.executemany(
+                "INSERT OR IGNORE INTO roots VALUES (?, ?, NULL)",
+                [(storable(root), os.fsencode(root)) for root in self._roots],
+            )
 
-    def _see(self, file_id: int | None) -> None:
-        if file_id is not None:
-            self._seen.append((file_id,))
-        if file_id is None or len(self._seen) >= 4096:
-            self._connection.execute("SAVEPOINT seen")
-            self._connection.executemany("INSERT OR IGNORE INTO seen VALUES (?)", self._seen)
-            self._connection.execute("RELEASE seen")
-            self._seen.clear()
+    def _find_absent_folders(self) -> None:
+        for root in self._roots:
+            self._absent.update(folders.absent(self._connection, root, self._own_files))
+            if root in self._absent:
+                raise RefusedError(_ABSENT, root)
+
+    def jobs(self) -> Iterator[Job]:
+        """The files that must be read."""
+        for entry in walk(self._roots):
+            if self._absent and paths.is_within(entry.path, self._absent):
+                continue
+            if isinstance(entry.obstacle, FileError):
+                yield Job(entry.path, problem=entry.obstacle.reason)
+            elif entry.file and entry.path not in self._own_files and (job := self._job(entry)):
+                yield job
+
+    def _job(self, entry: Input) -> Job | None:
+        try:
+            status = os.stat(entry.path)
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            self._privacy.limit_to(mode_like(os.path.dirname(entry.path)))
+            return Job(entry.path, problem=error.strerror)
+        self._privacy.admit(entry.path, status, is_link=entry.is_link)
+        self._meet_folder(os.path.dirname(entry.path))
+        row = _file_row(entry, status)
+        # The inode is left out: a disk gets another device number each time that it is plugged in.
+        unchanged = self._connection.execute(
+            """SELECT id FROM files WHERE path_bytes = ? AND read_by = ?
+            AND size = ? AND modified_ns = ? AND changed_ns = ? AND link_target IS ?""",
+            (
+                os.fsencode(entry.path),
+                READER,
+                row.size,
+                row.modified_ns,
+                row.changed_ns,
+                row.link_target,
+            ),
+        ).fetchone()
+        if unchanged is None:
+            return Job(entry.path, row)
+        self._unchanged += 1
+        self._unwritten_ids.extend(unchanged)
+        if len(self._unwritten_ids) >= _MOST_UNWRITTEN_IDS:
+            self._commit([])
+        self._on_file(entry.path, None)
+        return None
+
+    def _meet_folder(self, path: str) -> None:
+        while path not in self._met_folders:
+            self._met_folders.add(path)
+            self._unwritten_folders.append(path)
+            path = os.path.dirname(path)
 
     def store(self, readings: Iterator[Reading]) -> None:
-        """Each transaction holds whole files, so a kill at any moment leaves a true catalogue."""
         waiting: list[Reading] = []
         due = time.monotonic() + _COMMIT_SECONDS
         for reading in readings:
+            self._read += 1
             waiting.append(reading)
-            self._on_file(reading.job.path, reading.problem)
+            self._on_file(reading.job.path, _remark(reading))
             if time.monotonic() > due:
                 self._commit(waiting)
+                waiting = []
                 due = time.monotonic() + _COMMIT_SECONDS
         self._commit(waiting)
 
     def _commit(self, readings: list[Reading]) -> None:
-        if readings:
-            self._connection.execute("BEGIN IMMEDIATE")
+        with database.transaction(self._connection):
+            folders.record(self._connection, self._unwritten_folders)
             for reading in readings:
-                self._store_file(reading)
-            self._connection.execute("COMMIT")
-            self.read += len(readings)
-            readings.clear()
-
-    def _store_file(self, reading: Reading) -> None:
-        execute = self._connection.execute
-        job, locations, binaries, problem = reading
-        key, path = os.fsencode(job.path), storable(job.path)
-        execute("DELETE FROM files WHERE path_bytes = ?", (key,))
-        row = path, key, *(job.signature or (None, None, None))
-        file_id = execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
-        self._see(file_id)
-        ids = {digest: self._store_binary(digest, rows) for digest, rows in binaries.items()}
-        for digest, *place in locations:
-            execute(
-                "INSERT INTO locations VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                (file_id, ids[digest], path, *place),
+                self._unwritten_ids.append(storing.store(self._connection, reading))
+            self._connection.executemany(
+                "INSERT OR IGNORE INTO seen VALUES (?)", [(n,) for n in self._unwritten_ids]
             )
-        if problem:
-            execute("INSERT INTO problems VALUES (?, ?, ?)", (file_id, path, problem))
+        self._unwritten_folders.clear()
+        self._unwritten_ids.clear()
 
-    def _store_binary(self, digest: str, rows: BinaryRows) -> int | None:
-        execute = self._connection.execute
-        if known := execute("SELECT id FROM binaries WHERE sha256 = ?", (digest,)).fetchone():
-            return int(known[0])
-        binary_id = execute(
-            f"INSERT INTO binaries VALUES (NULL{', ?' * len(rows.row)})", rows.row
-        ).lastrowid
-        every = []
-        for kernel, arguments in rows.kernels:
-            kernel_id = execute(
-                f"INSERT INTO kernels VALUES (NULL, ?{', ?' * len(kernel)})", (binary_id, *kernel)
-            ).lastrowid
-            every += [
-                (kernel_id, position, *argument) for position, argument in enumerate(arguments)
-            ]
-        self._connection.executemany("INSERT INTO arguments VALUES (?, ?, ?, ?, ?, ?, ?, ?)", every)
-        return binary_id
+    def finish(self) -> ScanSummary:
+        """Forget the files that have gone, and note the folders that were passed over."""
+        with database.transaction(self._connection):
+            gone = self._gone_files()
+            if gone:
+                # A disk may have been unplugged while the scan ran.
+                self._find_absent_folders()
+                gone = {p: n for p, n in gone.items() if not paths.is_within(p, self._absent)}
+                storing.remove_files(self._connection, gone.values())
+                folders.prune(self._connection)
+            for folder in sorted(self._absent):
+                storing.store(self._connection, _unread(Job(folder), _ABSENT))
+                self._on_file(folder, _ABSENT)
+            self._connection.executemany(
+                "UPDATE roots SET scanned_on = ?1 WHERE path_bytes = ?2 AND scanned_on IS NOT ?1",
+                [(date.today().isoformat(), os.fsencode(root)) for root in self._roots],
+            )
+        return ScanSummary(
+            read=self._read,
+            unchanged=self._unchanged,
+            # A folder has an entry while it is absent or cannot be read.
+            gone=sum(not os.path.isdir(path) for path in gone),
+            binaries=self._count("binaries"),
+            kernels=self._count("kernels"),
+            problems=self._count("problems"),
+            unopened=self._count("obstacles WHERE kind != 'foreign'"),
+            foreign=self._count("obstacles WHERE kind = 'foreign'"),
+            absent=len(self._absent),
+        )
 
-    def forget(self, roots: list[str]) -> int:
-        """Remove the files that have gone from under `roots`, and the binaries now in no file."""
-        execute = self._connection.execute
-        self._see(None)
-        execute("BEGIN IMMEDIATE")
-        unseen = f"SELECT id, path_bytes FROM {_FILES_UNDER} AND id NOT IN seen"
-        # Another scan of this catalogue may have just recorded a file anew, so each is looked for.
-        gone = [
-            (file_id,)
-            for root in roots
-            for file_id, path in execute(unseen, _under(root))
-            if not os.path.isfile(path)
-        ]
-        self._connection.executemany("DELETE FROM files WHERE id = ?", gone)
-        execute("DELETE FROM binaries WHERE id NOT IN (SELECT binary_id FROM locations)")
-        execute("COMMIT")
-        return len(gone)
+    def _gone_files(self) -> dict[str, int]:
+        """Each unseen file is looked for, because another scan may have just recorded it anew."""
+        query = f"SELECT path_bytes, id FROM files WHERE {paths.AT_OR_INSIDE} AND id NOT IN seen"
+        real_folder = cache(os.path.realpath)
+        gone = {}
+        for root in self._roots:
+            for key, file_id in self._connection.execute(query, paths.bounds(root)):
+                path = os.fsdecode(key)
+                folder = os.path.dirname(path)
+                # A scan follows no link to a folder, so what lies behind one is not here.
+                if folders.is_gone(path) or real_folder(folder) != folder:
+                    gone[path] = file_id
+        return gone
+
+    def _count(self, rows: str) -> int:
+        (count,) = self._connection.execute(f"SELECT count(*) FROM {rows}").fetchone()
+        return int(count)

@@ -1,5 +1,5 @@
--- The catalogue, version 1. docs/catalogue.md explains each column.
--- A change here needs a new CATALOGUE_VERSION and a migration in database.py.
+-- The catalogue, version 2. docs/catalogue.md explains each column.
+-- A change here needs a new CATALOGUE_VERSION and a step in migration.py.
 
 CREATE TABLE files (
     id INTEGER PRIMARY KEY,
@@ -7,7 +7,10 @@ CREATE TABLE files (
     path_bytes BLOB NOT NULL UNIQUE,
     size INTEGER,
     modified_ns INTEGER,
-    changed_ns INTEGER
+    changed_ns INTEGER,
+    inode TEXT,
+    link_target TEXT,
+    read_by TEXT
 );
 
 CREATE TABLE binaries (
@@ -27,7 +30,13 @@ CREATE TABLE binaries (
     source_bytes INTEGER NOT NULL,
     ir_bytes INTEGER NOT NULL,
     il_bytes INTEGER NOT NULL,
-    code_bytes INTEGER NOT NULL
+    code_bytes INTEGER NOT NULL,
+    metadata_bytes INTEGER,
+    constants_bytes INTEGER,
+    comment_bytes INTEGER,
+    debug_bytes INTEGER,
+    other_bytes INTEGER,
+    decoded_by TEXT
 );
 
 CREATE TABLE locations (
@@ -54,7 +63,8 @@ CREATE TABLE kernels (
     required_group_size TEXT,
     argument_count INTEGER,
     code_size INTEGER,
-    code_sha256 TEXT
+    code_sha256 TEXT,
+    signature TEXT
 );
 CREATE INDEX kernels_by_binary ON kernels (binary_id);
 
@@ -75,3 +85,27 @@ CREATE TABLE problems (
     path TEXT NOT NULL,
     message TEXT NOT NULL
 );
+
+CREATE TABLE obstacles (
+    id INTEGER PRIMARY KEY,
+    file_id INTEGER NOT NULL REFERENCES files ON DELETE CASCADE,
+    path TEXT NOT NULL,
+    within TEXT,
+    offset INTEGER NOT NULL,
+    kind TEXT NOT NULL,
+    what TEXT NOT NULL,
+    reason TEXT NOT NULL
+);
+CREATE INDEX obstacles_by_file ON obstacles (file_id);
+
+CREATE TABLE roots (
+    path TEXT NOT NULL,
+    path_bytes BLOB PRIMARY KEY,
+    scanned_on TEXT
+) WITHOUT ROWID;
+
+CREATE TABLE folders (
+    path_bytes BLOB PRIMARY KEY,
+    inode TEXT,
+    is_mount_point INTEGER NOT NULL
+) WITHOUT ROWID;

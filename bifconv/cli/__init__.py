@@ -19,7 +19,9 @@ from bifconv.cli import (
     dump,
     extract,
     fixtures,
+    forget,
     info,
+    relocate,
     replace,
     report,
     scan,
@@ -74,6 +76,6 @@ def main() -> None:
 
 for _module in (
     *(convert, info, extract, check, diff, build, dump, fixtures, strip, replace),
-    *(carve, scan, report),
+    *(carve, scan, forget, relocate, report),
 ):
     main.add_command(_module.command)

@@ -2,7 +2,7 @@
 
 import click
 
-from bifconv.cli import options, terminal
+from bifconv.cli import options
 
 
 @click.command("report", epilog=options.example("bifconv report archive.sqlite -o report.html"))
@@ -11,6 +11,10 @@ from bifconv.cli import options, terminal
 @options.overwrite
 def command(catalogue: str, output: str, overwrite: bool) -> None:
     """Turn a catalogue into one page of charts and tables."""
-    from bifconv.catalogue.report import report
+    from bifconv.catalogue.report import report, save_report
+    from bifconv.files.output import to_standard_output
 
-    terminal.write_result(output, report(catalogue).encode(), [catalogue], overwrite=overwrite)
+    if output == "-":
+        to_standard_output(report(catalogue).encode())
+    else:
+        save_report(catalogue, output, overwrite=overwrite)

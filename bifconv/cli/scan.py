@@ -14,7 +14,7 @@ def command(paths: tuple[str, ...], output: str, jobs: int | None) -> None:
     """Record binaries, kernels and problems in an SQLite catalogue.
 
     Running it again reads only what has changed. A damaged file is a row of the problems table,
-    and does not fail the scan.
+    and does not fail the scan. A disk that is not plugged in does, and keeps its entries.
     """
     from bifconv.catalogue.scanning import scan
     from bifconv.files.inputs import count
@@ -27,8 +27,15 @@ def command(paths: tuple[str, ...], output: str, jobs: int | None) -> None:
                 terminal.complain(f"{path}: {problem}")
 
         done = scan(paths, output, jobs=jobs, on_file=on_file)
-    terminal.tell(
+    summary = (
         f"{counted(done.read, 'file')} read, {done.unchanged:,} unchanged, {done.gone:,} gone; "
         f"the catalogue has {counted(done.binaries, 'binary')}, "
         f"{counted(done.kernels, 'kernel')} and {counted(done.problems, 'problem')}"
     )
+    if done.unopened:
+        summary += f"; {counted(done.unopened, 'item')} not opened"
+    if done.foreign:
+        summary += f"; {counted(done.foreign, 'BRIG or Mesa binary')}"
+    terminal.tell(summary)
+    if done.absent:
+        raise click.exceptions.Exit(1)

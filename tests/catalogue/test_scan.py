@@ -1,17 +1,14 @@
 import json
 import os
 import sqlite3
-from contextlib import closing
+from functools import partial
 
 import pytest
 
 import bifconv
+from bifconv.catalogue import scanning
+from tests.catalogue.support import places, rows
 from tests.support import fixture_set, make, posix_only, real
-
-
-def rows(path, query):
-    with closing(sqlite3.connect(path)) as database:
-        return database.execute(query).fetchall()
 
 
 def test_the_corpus(tmp_path):
@@ -37,11 +34,11 @@ def test_the_corpus(tmp_path):
 def test_a_second_scan_reads_what_changed_and_notices_what_is_gone(archive, tmp_path):
     catalogue = archive / "inside.sqlite"
     (archive / "twin").write_bytes(b"pad" + (archive / "a.bin").read_bytes())
-    assert bifconv.scan(archive, catalogue, jobs=1) == (5, 0, 0, 3, 3, 0)
-    assert bifconv.scan([archive, archive / "deep"], catalogue, jobs=1) == (0, 5, 0, 3, 3, 0)
+    assert bifconv.scan(archive, catalogue, jobs=1)[:6] == (5, 0, 0, 3, 3, 0)
+    assert bifconv.scan([archive, archive / "deep"], catalogue, jobs=1)[:6] == (0, 5, 0, 3, 3, 0)
     (archive / "deep" / "b.TXT").unlink()
     (archive / "a.bin").write_bytes(make(["z", "y"]).to_bytes())
-    assert bifconv.scan(archive, catalogue, jobs=1) == (1, 3, 1, 3, 4, 0)
+    assert bifconv.scan(archive, catalogue, jobs=1)[:6] == (1, 3, 1, 3, 4, 0)
     assert rows(catalogue, "SELECT name FROM kernels ORDER BY 1") == [
         ("a",),
         ("c",),
@@ -75,7 +72,7 @@ def test_one_damaged_file_is_one_problem_row(tmp_path):
 def test_nothing_but_its_own_catalogue_is_written_to(archive, tmp_path):
     rows(tmp_path / "theirs.sqlite", "CREATE TABLE files (x)")
     bifconv.scan(archive, tmp_path / "newer.sqlite", jobs=1)
-    rows(tmp_path / "newer.sqlite", "PRAGMA user_version = 2")
+    rows(tmp_path / "newer.sqlite", "PRAGMA user_version = 3")
     (tmp_path / "empty").touch()
     for path in (
         tmp_path / "theirs.sqlite",
@@ -100,3 +97,58 @@ def test_names_that_are_not_utf_8(tmp_path):
     assert rows(
         tmp_path / "c", "SELECT name, stamp, substr(path, -8) FROM kernels, binaries, files"
     ) == [("\\xfe');--", "\\xfd", "\\xff.bin")]
+
+
+def test_an_interrupted_rescan_leaves_no_binary_without_a_location(archive, tmp_path, monkeypatch):
+    catalogue = tmp_path / "c"
+    bifconv.scan(archive, catalogue, jobs=1)
+    (archive / "a.bin").write_bytes(make(["new"]).to_bytes())
+    (archive / "z.bin").write_bytes(make(["last"]).to_bytes())
+
+    def interrupt(path, problem):
+        if path.endswith("z.bin"):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(scanning, "_COMMIT_SECONDS", -1)
+    with pytest.raises(KeyboardInterrupt):
+        bifconv.scan(archive, catalogue, jobs=1, on_file=interrupt)
+    assert rows(catalogue, "SELECT name FROM kernels ORDER BY 1") == [("b",), ("c",), ("new",)]
+    assert rows(catalogue, "SELECT count(*) FROM binaries") == [(3,)]
+
+
+def test_only_the_kernels_of_a_bundle_have_a_target(archive, tmp_path):
+    (archive / "bundle").write_bytes(fixture_set()["successors/plain.bundle"].data)
+    bifconv.scan(archive, tmp_path / "c", jobs=1)
+    query = """SELECT DISTINCT format, kernels.target
+        FROM kernels JOIN binaries ON binaries.id = binary_id ORDER BY 1, 2"""
+    assert rows(tmp_path / "c", query) == [
+        ("bif", None),
+        ("bundle", "gfx803"),
+        ("bundle", "gfx906:sramecc-:xnack-"),
+    ]
+
+
+@posix_only
+def test_a_catalogue_on_a_unc_path_or_with_an_odd_name(archive, tmp_path, monkeypatch):
+    """POSIX allows a path that starts with two slashes, as a UNC path does."""
+
+    class WithoutSerialize(sqlite3.Connection):
+        serialize = deserialize = None
+
+    monkeypatch.setattr(sqlite3, "connect", partial(sqlite3.connect, factory=WithoutSerialize))
+    catalogue = f"/{tmp_path}/50% #1?mode=memory \udcff"
+    assert bifconv.scan(archive, catalogue, jobs=1).binaries == 3
+    assert "a.bin" in bifconv.report(catalogue)
+
+
+@posix_only
+def test_a_link_that_is_pointed_elsewhere_is_read_again(archive, tmp_path):
+    os.link(archive / "a.bin", archive / "hard")
+    (archive / "link").symlink_to("a.bin")
+    bifconv.scan(archive, tmp_path / "c", jobs=1)
+    (archive / "link").unlink()
+    (archive / "link").symlink_to("hard")
+    assert bifconv.scan(archive, tmp_path / "c", jobs=1).read == 1
+    query = "SELECT link_target FROM files WHERE link_target IS NOT NULL"
+    assert rows(tmp_path / "c", query) == [(str(archive / "hard"),)]
+    assert places(tmp_path / "c", archive) == ["a.bin", "deep/b.TXT", "deep/er/c", "hard", "link"]

@@ -123,7 +123,7 @@ def test_a_killed_scan_leaves_a_valid_catalogue_and_resumes(tree, tmp_path):
             "SELECT (SELECT count(*) FROM files), (SELECT count(*) FROM kernels)"
         )
     assert 0 < files == kernels
-    assert bifconv.scan(tree, catalogue) == (COUNT - files, files, 0, COUNT, COUNT, 0)
+    assert bifconv.scan(tree, catalogue)[:6] == (COUNT - files, files, 0, COUNT, COUNT, 0)
 
 
 def limited(name, amount):
@@ -176,7 +176,7 @@ def test_an_unreadable_file(archive, tmp_path, monkeypatch):
     )
     assert bifconv.scan(archive, tmp_path / "c", jobs=1).problems == 1
     monkeypatch.undo()
-    assert bifconv.scan(archive, tmp_path / "c", jobs=1) == (1, 3, 0, 3, 3, 0)
+    assert bifconv.scan(archive, tmp_path / "c", jobs=1)[:6] == (1, 3, 0, 3, 3, 0)
 
 
 def test_a_closed_pipe(tree):
