@@ -141,17 +141,17 @@ def _instruction_pattern(generation: int) -> re.Pattern[bytes]:
     ]
     if generation < 8:
         extensions = [LITERAL_FOLLOWS]
-        multiply_adds = rb"[\x40-\x43]"
+        multiply_adds = [*range(0x40, 0x44)]
         set_register = rb"[\x80-\xff]\xba"
     else:
         extensions = [LITERAL_FOLLOWS, SDWA, DPP]
-        multiply_adds = rb"[\x2e-\x31\x48-\x4b]"
+        multiply_adds = [*range(0x2E, 0x32), *range(0x48, 0x4C)]
         set_register = rb"[\x00-\x7f]\xba"
     even = _one_of(range(0, 256, 2))
     first_halves = [
         b"..." + _one_of(long_tops),
         _one_of(extensions) + even + rb".[\x00-\x7f]",  # VOP1, VOP2 and VOPC
-        b"..." + multiply_adds,  # v_madmk and v_madak
+        b"..." + _one_of(multiply_adds),  # v_madmk and v_madak
         rb"\xff..[\x80-\xaf]|.\xff.[\x80-\xaf]",  # SOP2
         rb"\xff.[\x80-\xff]\xbe",  # SOP1
         rb"\xff.[\x00-\x7f]\xbf|.\xff[\x00-\x7f]\xbf",  # SOPC
@@ -159,4 +159,7 @@ def _instruction_pattern(generation: int) -> re.Pattern[bytes]:
     ]
     if generation == 7:
         first_halves.append(rb"\xff" + even + rb".[\xc0-\xc7]")  # a scalar load's long offset
-    return re.compile(b"(?:" + b"|".join(first_halves) + b")....|....", re.DOTALL)
+    # Most instructions are settled by a first, quick case, which changes no result.
+    usual_tops = set(range(0xC0)) - {*multiply_adds, 0xBA}
+    usual = rb"[^\xf9\xfa\xff][^\xff]." + _one_of(sorted(usual_tops))
+    return re.compile(usual + b"|(?:" + b"|".join(first_halves) + b")....|....", re.DOTALL)

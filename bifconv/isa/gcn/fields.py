@@ -5,16 +5,17 @@ Whole words seldom repeat, but the values of one field do, so each field remembe
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
-# A field adds one of these marks to its text. Neither is printable, which makes them easy to find.
+from bifconv.isa.gcn.memo import Memo
+
+# A field adds one of these marks to its text.
 INEXACT = "\x01"
 """The processor takes these bits, but llvm-mc would not make them from this text."""
 INVALID = "\x02"
 """These bits mean nothing to the processor."""
-
-TEXTS_PER_FIELD = 2048
 
 
 class Bits(NamedTuple):
@@ -36,10 +37,11 @@ ABSENT = Bits(0, 0)
 LITERAL = Bits(32, 32)
 
 
-class Field(NamedTuple):
+@dataclass(frozen=True, eq=False, slots=True)
+class Field:
     mask: int
-    spell: Callable[[int], str]
-    """Takes `word & mask`."""
+    texts: Memo[str]
+    """The text for each value of `word & mask`."""
 
 
 class Syntax(NamedTuple):
@@ -56,19 +58,20 @@ class Syntax(NamedTuple):
 @cache
 def field(spell: Callable[..., str], *arguments: object) -> Field:
     """The field whose text is `spell(*arguments)`, with each `Bits` replaced by its value."""
-    places = [(index, bits) for index, bits in enumerate(arguments) if isinstance(bits, Bits)]
+    places = []
     mask = 0
-    for _, bits in places:
-        mask |= bits.mask
+    for index, bits in enumerate(arguments):
+        if isinstance(bits, Bits):
+            places.append((index, bits.mask, bits.low))
+            mask |= bits.mask
 
-    @lru_cache(TEXTS_PER_FIELD)
     def spell_word(word: int) -> str:
         values = list(arguments)
-        for index, bits in places:
-            values[index] = bits.of(word)
+        for index, bits_mask, low in places:
+            values[index] = (word & bits_mask) >> low
         return spell(*values)
 
-    return Field(mask, spell_word)
+    return Field(mask, Memo(spell_word))
 
 
 @cache
@@ -78,12 +81,37 @@ def joined(fields: tuple[Field, ...], unused_mask: int) -> Field:
     for part in fields:
         mask |= part.mask
 
-    @lru_cache(TEXTS_PER_FIELD)
     def spell_word(word: int) -> str:
-        text = "".join([part.spell(word & part.mask) for part in fields])
+        text = "".join([part.texts[word & part.mask] for part in fields])
         return exact_if(not word & unused_mask, text)
 
-    return Field(mask, spell_word)
+    return Field(mask, Memo(spell_word))
+
+
+def speller(mnemonic: str, operands: Sequence[Field], modifiers: Field) -> Callable[[int], str]:
+    """The function from a word to its text. The usual cases have no loop, which is much faster."""
+    end_mask, end = modifiers.mask, modifiers.texts
+    tables = [(operand.mask, operand.texts) for operand in operands]
+    match tables:
+        case []:
+            return lambda w: mnemonic + end[w & end_mask]
+        case [(a_mask, a), (b_mask, b)]:
+            return lambda w: f"{mnemonic} {a[w & a_mask]}, {b[w & b_mask]}{end[w & end_mask]}"
+        case [(a_mask, a), (b_mask, b), (c_mask, c)]:
+            return lambda w: (
+                f"{mnemonic} {a[w & a_mask]}, {b[w & b_mask]}, {c[w & c_mask]}{end[w & end_mask]}"
+            )
+        case [(a_mask, a), (b_mask, b), (c_mask, c), (d_mask, d)]:
+            return lambda w: (
+                f"{mnemonic} {a[w & a_mask]}, {b[w & b_mask]}, {c[w & c_mask]}, {d[w & d_mask]}"
+                f"{end[w & end_mask]}"
+            )
+
+    def spell(word: int) -> str:
+        text = ", ".join([texts[word & mask] for mask, texts in tables])
+        return f"{mnemonic} {text}{end[word & end_mask]}"
+
+    return spell
 
 
 def exact_if(condition: object, text: str) -> str:

@@ -1,145 +1,98 @@
 """Follows the code from its first byte, to find what a processor can reach."""
 
-from collections.abc import Iterator, Set
 from itertools import pairwise
-from typing import NamedTuple
 
-from bifconv.isa.gcn.decoding import Groups, find_usage
-from bifconv.isa.gcn.encodings import split
-from bifconv.isa.gcn.forms import Form, group_by_form
+from bifconv.isa.gcn import usage
+from bifconv.isa.gcn.decoder import Control
 from bifconv.isa.gcn.program import Program
-from bifconv.isa.gcn.scalar import SDST, SOURCES, branch_distance
+from bifconv.isa.gcn.scalar import SDST, SOURCES
 from bifconv.isa.listing import Flow
 
-# s_setpc_b64 ends a function. Where it jumps to is in general not known.
-_ENDS = frozenset(
-    {
-        "s_endpgm",
-        "s_endpgm_saved",
-        "s_endpgm_ordered_ps_done",
-        "s_setpc_b64",
-        "s_rfe_b64",
-        "s_rfe_restore_b64",
-    }
-)
-_INDIRECT = frozenset({"s_setpc_b64", "s_swappc_b64"})
+
+def follow(program: Program[int]) -> Flow:
+    walk = _Walk(program)
+    registers = usage.count_registers(walk.uses - {usage.NO_INSTRUCTION})
+    undecoded = min(walk.undecoded, default=None)
+    return Flow(undecoded, walk.reaches_end, registers.vgprs, registers.sgprs)
 
 
-class _Reach(NamedTuple):
-    pieces: set[bytes]
-    undecoded: int | None
-    reaches_end: bool
-
-
-def follow(program: Program) -> Flow:
-    reach = _Walker(program, invalid=set()).walk()
-    usage = find_usage(_groups_of(program, reach.pieces))
-    if usage.invalid:
-        # Sound code never comes here, so it is not worth looking for these in advance.
-        reach = _Walker(program, usage.invalid).walk()
-        usage = find_usage(_groups_of(program, reach.pieces))
-    return Flow(reach.undecoded, reach.reaches_end, usage.vgprs, usage.sgprs)
-
-
-def _groups_of(program: Program, pieces: set[bytes]) -> Groups:
-    """The program's groups with only these pieces, which may include some that it lacks."""
-    groups = {}
-    for form, words in program.groups.items():
-        if not pieces.issuperset(words):
-            words = {piece: word for piece, word in words.items() if piece in pieces}
-        groups[form] = words
-    if sum(map(len, groups.values())) < len(pieces):
-        return group_by_form(program.processor, pieces)
-    return groups
-
-
-class _Walker:
+class _Walk:
     """Visits blocks: runs of pieces in which only the last can change the flow."""
 
-    def __init__(self, program: Program, invalid: Set[bytes]) -> None:
+    def __init__(self, program: Program[int]) -> None:
         self.program = program
-        self.invalid = invalid
-        self.control: dict[bytes, Form] = {}
-        for form, words in program.groups.items():
-            if _changes_flow(form):
-                self.control.update(dict.fromkeys(words, form))
-        self.indirect_targets = dict(_indirect_targets(program))
+        self.uses: set[int] = set()
+        self.undecoded: list[int] = []
+        self.reaches_end = False
+        stops = list(program.control)
+        if usage.NO_INSTRUCTION in program.decoded:
+            stops += [i for i, use in enumerate(program.decoded) if use == usage.NO_INSTRUCTION]
         starts = {0, len(program.pieces), *program.branch_targets.values()}
-        starts.update(index + 1 for index in program.indices_of(self.control.keys() | invalid))
-        self.blocks = {
+        starts.update([index + 1 for index in stops])
+        self._blocks = {
             program.offsets[first]: (first, stop) for first, stop in pairwise(sorted(starts))
         }
-
-    def walk(self) -> _Reach:
-        reached: set[bytes] = set()
-        undecoded = []
-        reaches_end = False
+        self._indirect_targets = _indirect_targets(program)
+        self._pending = [0]
         visited = set()
-        pending = [0]
-        while pending:
-            start = pending.pop()
-            if start in visited or not 0 <= start < len(self.program.code):
-                continue
-            visited.add(start)
-            pieces, end = self._block_at(start)
-            reached.update(pieces)
-            if not pieces:
-                undecoded.append(start)
-            elif pieces[-1] in self.invalid:
-                undecoded.append(end - len(pieces[-1]))
-            else:
-                successors = self._successors(pieces[-1], end)
-                reaches_end = reaches_end or not successors
-                pending += successors
-        return _Reach(reached, min(undecoded, default=None), reaches_end)
+        while self._pending:
+            start = self._pending.pop()
+            if start not in visited:
+                visited.add(start)
+                self._visit(start)
 
-    def _block_at(self, start: int) -> tuple[list[bytes], int]:
-        """The pieces of a block and its end. There are none if the code is cut short there."""
+    def _visit(self, start: int) -> None:
         program = self.program
-        if start in self.blocks:
-            first, stop = self.blocks[start]
-            return program.pieces[first:stop], program.offsets[stop]
-        # Data before `start` can put the program's pieces out of step, so decode afresh.
-        pieces = split(program.processor.generation, program.code[start : start + 8])[:1]
-        for piece in pieces:
-            if _changes_flow(form := program.form_of(piece)):
-                self.control[piece] = form
-        return pieces, start + sum(map(len, pieces))
+        if start in self._blocks:
+            first, stop = self._blocks[start]
+            uses = program.decoded[first:stop]
+            last_piece, end = program.pieces[stop - 1], program.offsets[stop]
+        elif 0 <= start < len(program.code):
+            # Data before `start` can put the program's pieces out of step, so decode afresh.
+            pieces = program.decoder.split(program.code[start : start + 8])[:1]
+            if not pieces:
+                self.undecoded.append(start)
+                return
+            uses = program.decoder.uses(pieces)
+            [last_piece] = pieces
+            end = start + len(last_piece)
+        else:
+            return
+        self.uses.update(uses)
+        if uses[-1] == usage.NO_INSTRUCTION:
+            self.undecoded.append(end - len(last_piece))
+        else:
+            self._leave(program.decoder.controls.get(last_piece), end)
 
-    def _successors(self, piece: bytes, end: int) -> list[int]:
-        """The offsets that can run after a piece that stops at `end`."""
-        form = self.control.get(piece)
-        if form is None:
-            return [end]
-        targets = []
-        if form.is_branch:
-            targets.append(end + branch_distance(int.from_bytes(piece, "little")))
-        elif end in self.indirect_targets:
-            targets.append(self.indirect_targets[end])
-        if form.name not in _ENDS and form.name != "s_branch":
-            targets.append(end)
-        return targets
+    def _leave(self, control: Control | None, end: int) -> None:
+        """Go on from the last piece of a block, which stops at `end`."""
+        if control is None or control.continues:
+            self._pending.append(end)
+        if control is None:
+            return
+        if control.distance is not None:
+            self._pending.append(end + control.distance)
+        elif end in self._indirect_targets:
+            self._pending.append(self._indirect_targets[end])
+        elif not control.continues:
+            self.reaches_end = True
 
 
-def _changes_flow(form: Form) -> bool:
-    return form.is_branch or form.name in _ENDS or form.name in _INDIRECT
-
-
-def _indirect_targets(program: Program) -> Iterator[tuple[int, int]]:
-    """The end and the target of each jump or call to an address that was computed just before.
+def _indirect_targets(program: Program[int]) -> dict[int, int]:
+    """For each jump or call to an address that was computed just before, its end and its target.
 
     The usual order is s_getpc_b64, s_add_u32, s_addc_u32, and then the jump.
     """
-    for index, address in program.relative_addresses.items():
-        jump = index + 2
-        if (
-            jump >= len(program.pieces)
-            or program.form_of(program.pieces[jump]).name not in _INDIRECT
-        ):
+    targets = {}
+    for addition, address in program.relative_addresses().items():
+        jump = addition + 2
+        if program.name_at(jump) not in ("s_setpc_b64", "s_swappc_b64"):
             continue
-        written = SDST.of(int.from_bytes(program.pieces[index], "little"))
-        read = SOURCES["ssrc0"].of(int.from_bytes(program.pieces[jump], "little"))
-        # A literal that waits for a relocation leads into the addition itself.
-        is_relocated = program.offsets[index] <= address < program.offsets[jump]
-        if written == read and not is_relocated and 0 <= address < len(program.code):
-            yield program.offsets[jump + 1], address
+        written = SDST.of(program.word_at(addition))
+        read = SOURCES["ssrc0"].of(program.word_at(jump))
+        # A literal that waits for a relocation leads into the additions themselves.
+        is_relocated = program.offsets[addition] <= address < program.offsets[jump]
+        is_word = address % 4 == 0 and 0 <= address < len(program.code)
+        if written == read and is_word and not is_relocated:
+            targets[program.offsets[jump + 1]] = address
+    return targets

@@ -1,9 +1,7 @@
 """Finds the form of an instruction: its opcode in one encoding, ready to be spelled."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 
 from bifconv.isa.gcn import (
     buffer,
@@ -15,6 +13,7 @@ from bifconv.isa.gcn import (
     scalar,
     scalar_memory,
     sdwa,
+    usage,
     vector,
     vop3,
 )
@@ -23,9 +22,9 @@ from bifconv.isa.gcn.encodings import (
     SHORT_VECTOR_SOURCE,
     Encoding,
     find_encoding,
-    selecting_masks,
 )
-from bifconv.isa.gcn.fields import INEXACT, INVALID, Bits, Field, Syntax, joined
+from bifconv.isa.gcn.fields import INVALID, Bits, Syntax, constant, exact_if, joined, speller
+from bifconv.isa.gcn.memo import Memo
 from bifconv.isa.gcn.opcodes import Opcode, find_opcode
 from bifconv.isa.gcn.operands import DPP, SDWA
 from bifconv.isa.gcn.processors import Processor
@@ -50,37 +49,40 @@ _EXTENSIONS: dict[int, _SyntaxMaker] = {SDWA: sdwa.syntax, DPP: dpp.syntax}
 _SEGMENTS = ("FLAT", "SCRATCH", "GLOBAL", "reserved")
 
 
-@dataclass(frozen=True, eq=False)
+ENDS = ("s_endpgm", "s_endpgm_saved", "s_endpgm_ordered_ps_done", "s_setpc_b64", "s_rfe_b64")
+"""These end a program, a function or a trap handler."""
+_COUNTER_USERS = frozenset({*ENDS, "s_getpc_b64", "s_swappc_b64"})
+
+
 class Form:
-    name: str
-    """The name in the opcode table, which has no suffix for the encoding."""
-    unit: str
-    is_branch: bool
-    """Whether it holds the distance to a target."""
-    template: str
-    """The text, with `%s` for each field."""
-    fields: tuple[Field, ...]
-    restrictions: tuple[Callable[[int], bool], ...] = ()
+    """An opcode in one encoding."""
+
+    def __init__(self, opcode: Opcode, unit: str, syntax: Syntax, unused_mask: int) -> None:
+        self.name = opcode.name
+        """The name in the opcode table, which has no suffix for the encoding."""
+        self.is_branch = opcode.has("label")
+        self.is_control = self.is_branch or opcode.name in _COUNTER_USERS
+        """Whether it reads or changes the program counter."""
+        self.unit = "control" if self.is_branch else unit
+        modifiers = joined(tuple(syntax.modifiers), unused_mask)
+        self.fields = (*syntax.operands, modifiers)
+        self.restrictions = syntax.restrictions
+        mnemonic = exact_if("raw" not in opcode.options, syntax.mnemonic)
+        self.spell = speller(mnemonic, syntax.operands, modifiers)
+        """Gives the text of a word, with the marks of its fields."""
+
+    @cached_property
+    def uses(self) -> list[tuple[int, Memo[int]]]:
+        """For each field, its mask and the registers that its values name."""
+        return [(field.mask, usage.uses_of(field)) for field in self.fields]
 
 
-NO_INSTRUCTION = Form("", "", False, "%s", (Field(0, lambda word: INVALID),))
+@cache
+def forms_of(processor: Processor) -> Memo[Form]:
+    """The form of each word. Only the bits of `encodings.selecting_masks` matter."""
+    return Memo(partial(_find_form, processor))
 
 
-def group_by_form(processor: Processor, pieces: Iterable[bytes]) -> dict[Form, dict[bytes, int]]:
-    """Sort whole instructions by their form. Each group maps an instruction to its word."""
-    masks = selecting_masks(processor.generation)
-    by_selector: dict[int, dict[bytes, int]] = defaultdict(dict)
-    from_bytes = int.from_bytes
-    for piece in pieces:
-        word = from_bytes(piece, "little")
-        by_selector[word & masks[len(piece)][piece[3]]][piece] = word
-    groups: dict[Form, dict[bytes, int]] = defaultdict(dict)
-    for selector, words in by_selector.items():
-        groups[_find_form(processor, selector)].update(words)
-    return groups
-
-
-@lru_cache(8192)
 def _find_form(processor: Processor, word: int) -> Form:
     encoding = find_encoding(processor.generation, word)
     if encoding is None:
@@ -123,13 +125,7 @@ def _make_form(
     for part in (*syntax.operands, *syntax.modifiers):
         unused &= ~part.mask
 
-    template = syntax.mnemonic + ",".join([" %s"] * len(syntax.operands))
-    fields = tuple(syntax.operands)
-    if syntax.modifiers or unused:
-        template += "%s"
-        fields += (joined(tuple(syntax.modifiers), unused),)
-    if "raw" in opcode.options:
-        template += INEXACT
-    is_branch = opcode.has("label")
-    unit = "control" if is_branch else encoding.unit
-    return Form(opcode.name, unit, is_branch, template, fields, tuple(syntax.restrictions))
+    return Form(opcode, encoding.unit, syntax, unused)
+
+
+NO_INSTRUCTION = Form(Opcode("", "", (), frozenset()), "", Syntax("", [constant(INVALID)]), 0)

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from bifconv.isa.gcn.decoding import data_line, find_usage, spell
+from bifconv.isa.gcn import usage
+from bifconv.isa.gcn.decoder import data_line, decoder_for
 from bifconv.isa.gcn.flow import follow
 from bifconv.isa.gcn.processors import Processor
 from bifconv.isa.gcn.program import Program
@@ -16,32 +17,38 @@ _WORD = re.compile(r"(?:[^\s,(\[]+|\([^)]*\)|\[[^\]]*\])+")
 
 class GcnListing(Listing):
     def __init__(self, code: bytes, processor: Processor, label_prefix: str) -> None:
-        self._program = Program(code, processor)
+        self._code = code
+        self._processor = processor
         self._label_prefix = label_prefix
 
     def __str__(self) -> str:
+        labels = self._labels()
         # With an empty line in front, a label can always be added to the line before its own.
-        lines = ["", *self._labelled_lines()]
-        for target in set(self._program.branch_targets.values()):
-            lines[target] += f"\n{self._label(target)}:"
+        lines = ["", *self._labelled_lines(labels)]
+        for index, label in labels.items():
+            lines[index] += f"\n{label}:"
         text = "\n\t".join(lines).removeprefix("\n")
         return f"{text}\n" if text else ""
 
     def summary(self) -> Summary:
-        program = self._program
-        usage = find_usage(program.groups)
-        uses = Counter(program.pieces)
+        program = self._program_with_uses()
         data_bytes = len(program.leftover)
-        for piece in usage.invalid:
-            data_bytes += len(piece) * uses.pop(piece)
         units: Counter[str] = Counter()
-        for form, words in program.groups.items():
-            units += {form.unit: sum(map(uses.__getitem__, words))}
+        uses = []
+        for (piece, use), times in Counter(
+            zip(program.pieces, program.decoded, strict=True)
+        ).items():
+            if use == usage.NO_INSTRUCTION:
+                data_bytes += len(piece) * times
+            else:
+                units[program.decoder.form(piece).unit] += times
+                uses.append(use)
+        registers = usage.count_registers(uses)
         by_name = dict(sorted(units.items()))
-        return Summary(units.total(), by_name, data_bytes, usage.vgprs, usage.sgprs)
+        return Summary(units.total(), by_name, data_bytes, registers.vgprs, registers.sgprs)
 
     def flow(self) -> Flow:
-        return follow(self._program)
+        return follow(self._program_with_uses())
 
     def comparable_lines(self) -> list[str]:
         program = self._program
@@ -52,44 +59,52 @@ class GcnListing(Listing):
         for index, target in program.branch_targets.items():
             direction = "forward" if target > index else "back"
             lines[index] = _with_target(lines[index], f"<{direction} to {mnemonics[target]}>")
-        for index in program.relative_addresses:
+        for index in program.relative_addresses():
             instruction = lines[index].rpartition("; ")[2]
             lines[index] = re.sub("0x[0-9a-f]+", "<relative address>", instruction)
         return lines
 
     def _make_instructions(self) -> list[Instruction]:
-        lines = self._labelled_lines()
+        lines = self._labelled_lines(self._labels())
         words = {}
         for line in set(lines):
             mnemonic, *operands = _WORD.findall(line.partition(" ;")[0])
             words[line] = mnemonic, tuple(operands)
         offsets = self._program.offsets[:-1]
-        offsets += range(self._program.offsets[-1], len(self._program.code), 4)
-        ends = [*offsets[1:], len(self._program.code)]
+        offsets += range(self._program.offsets[-1], len(self._code), 4)
+        ends = [*offsets[1:], len(self._code)]
         return [
             Instruction(offset, end - offset, *words[line])
             for offset, end, line in zip(offsets, ends, lines, strict=False)
         ]
 
     @cached_property
-    def _line_of_piece(self) -> dict[bytes, str]:
-        return spell(self._program.groups)
+    def _program(self) -> Program[str]:
+        decoder = decoder_for(self._processor)
+        return Program(self._code, decoder, decoder.lines)
+
+    def _program_with_uses(self) -> Program[int]:
+        decoder = decoder_for(self._processor)
+        return Program(self._code, decoder, decoder.uses)
 
     def _plain_lines(self) -> list[str]:
         """One line for each item. A branch has the distance to its target."""
-        lines = list(map(self._line_of_piece.__getitem__, self._program.pieces))
+        lines = self._program.decoded.copy()
         leftover = self._program.leftover
         lines += [data_line(leftover[start : start + 4]) for start in range(0, len(leftover), 4)]
         return lines
 
-    def _labelled_lines(self) -> list[str]:
+    def _labelled_lines(self, labels: dict[int, str]) -> list[str]:
         lines = self._plain_lines()
         for index, target in self._program.branch_targets.items():
-            lines[index] = _with_target(lines[index], self._label(target))
+            lines[index] = _with_target(lines[index], labels[target])
         return lines
 
-    def _label(self, index: int) -> str:
-        return f"{self._label_prefix}{self._program.offsets[index]:04x}"
+    def _labels(self) -> dict[int, str]:
+        """The label of each piece that a branch leads to, by its index."""
+        offsets = self._program.offsets
+        targets = set(self._program.branch_targets.values())
+        return {index: f"{self._label_prefix}{offsets[index]:04x}" for index in targets}
 
 
 def _with_target(line: str, target: str) -> str:

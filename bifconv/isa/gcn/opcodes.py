@@ -2,6 +2,7 @@
 
 import pkgutil
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 
@@ -28,7 +29,7 @@ def find_opcode(generation: int, encoding: str, number: int) -> Opcode | None:
     row = _rows(generation).get((encoding, str(number)))
     if row is None:
         return None
-    name, operand_words, option_words = row
+    name, *_, operand_words, option_words = row
     operands = []
     for word in _words(operand_words):
         role, _, operand_type = word.partition(":")
@@ -46,11 +47,9 @@ def _words(cell: str) -> list[str]:
 
 
 @cache
-def _rows(generation: int) -> dict[tuple[str, str], tuple[str, str, str]]:
-    """The name, operands and options for each encoding and number, as the table's text."""
+def _rows(generation: int) -> dict[tuple[str, str], list[str]]:
+    """The cells of each row, by its encoding and its number in one generation."""
     table = pkgutil.get_data("bifconv.schemas", "gcn-opcodes.tsv") or b""
-    rows = {}
-    for line in table.decode().splitlines()[1:]:
-        name, encoding, *numbers, operands, options = line.split("\t")
-        rows[encoding, numbers[generation - 6]] = name, operands, options
-    return rows
+    headings, *rows = [line.split("\t") for line in table.decode().splitlines()]
+    key = itemgetter(headings.index("encoding"), headings.index(f"gfx{generation}"))
+    return dict(zip(map(key, rows), rows, strict=True))

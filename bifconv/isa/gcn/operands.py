@@ -34,6 +34,7 @@ def is_inline_constant(code: int) -> bool:
     return code in _INTEGERS or code in _FLOATS
 
 
+@cache
 def register_count(operand_type: str) -> int:
     """The number of registers in an operand of a type such as `3` or `f64`."""
     if operand_type.isdigit():
@@ -41,12 +42,14 @@ def register_count(operand_type: str) -> int:
     return 2 if operand_type.endswith("64") else 1
 
 
+@cache
 def vgprs(first: int, count: int) -> str:
     if first + count > 256:
         return INVALID
     return _range("v", first, count)
 
 
+@cache
 def sgprs(processor: Processor, first: int, count: int) -> str:
     """Scalar registers: numbered ones, those of the trap handler, or ones with a name."""
     numbered = 104 if processor.generation < 8 else 102

@@ -1,10 +1,11 @@
 """Combinations of vector operands that llvm-mc refuses, although each operand is fine alone."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
-from bifconv.isa.gcn.fields import TEXTS_PER_FIELD, Bits
+from bifconv.isa.gcn.fields import Bits
+from bifconv.isa.gcn.memo import Memo
 from bifconv.isa.gcn.opcodes import Opcode
 from bifconv.isa.gcn.operands import (
     FIRST_VGPR,
@@ -56,11 +57,11 @@ def _reads_two_scalars(
     def scalar_sources(word: int) -> list[Source]:
         return [source for source in sources if source.selector.of(word) == source.selects_scalar]
 
-    @cache
+    @Memo
     def deciding_bits(selected: int) -> int:
         return selectors | sum(source.code.mask for source in scalar_sources(selected))
 
-    @lru_cache(TEXTS_PER_FIELD)
+    @Memo
     def is_refused(word: int) -> bool:
         values = set(implied)
         for source in scalar_sources(word):
@@ -70,7 +71,7 @@ def _reads_two_scalars(
         return len(values) > 1
 
     # Without the numbers of vector registers, few different words are left to judge.
-    return lambda word: is_refused(word & deciding_bits(word & selectors))
+    return lambda word: is_refused[word & deciding_bits[word & selectors]]
 
 
 def overlap(destination: Bits, count: int, sources: Sequence[tuple[Bits, int]]) -> Restriction:

@@ -2,6 +2,7 @@
 
 from bifconv.isa.gcn.fields import (
     INEXACT,
+    INVALID,
     LITERAL,
     Bits,
     Field,
@@ -20,6 +21,8 @@ def syntax(processor: Processor, opcode: Opcode) -> Syntax:
     modifiers = []
     if processor.generation >= 8 and opcode.operands:
         modifiers.append(flag("glc", Bits(16), "glc" in opcode.options))
+    if processor.generation >= 8:
+        modifiers.append(field(_reserved, Bits(53, 11 if processor.generation == 8 else 4)))
     operands = [_operand(processor, opcode, operand) for operand in opcode.operands]
     return Syntax(opcode.name, operands, modifiers)
 
@@ -39,6 +42,11 @@ def _operand(processor: Processor, opcode: Opcode, operand: Operand) -> Field:
         return field(_smem_offset, processor, False, Bits(17), Bits(32, 20))
     is_signed = Operand("sbase", "2") in opcode.operands
     return field(_gfx9_offset, processor, is_signed, Bits(17), Bits(32, 21), Bits(14), Bits(57, 7))
+
+
+def _reserved(value: int) -> str:
+    """Where these bits are set, a short instruction of gfx6 or gfx7 is followed by another."""
+    return INVALID if value else ""
 
 
 def _data(processor: Processor, first: int, count: int) -> str:

@@ -2,7 +2,7 @@
 
 from bifconv.isa.gcn import restrictions
 from bifconv.isa.gcn.encodings import SHORT_VECTOR_SOURCE
-from bifconv.isa.gcn.fields import LITERAL, Bits, Field, Syntax, constant, exact_if, field
+from bifconv.isa.gcn.fields import INEXACT, LITERAL, Bits, Field, Syntax, constant, exact_if, field
 from bifconv.isa.gcn.opcodes import Opcode, Operand
 from bifconv.isa.gcn.operands import (
     FIRST_VGPR,
@@ -66,13 +66,13 @@ def takes_lds_direct(opcode: Opcode, operand: Operand) -> bool:
 def vector_source(
     processor: Processor, operand_type: str, takes_lds: bool, code: int, literal: int | None = None
 ) -> str:
+    if code >= FIRST_VGPR:
+        text = vgprs(code - FIRST_VGPR, register_count(operand_type))
+        return text + INEXACT if operand_type == "s32" else text
     if code == LDS_DIRECT and takes_lds:
         return "src_lds_direct"
-    text = source(processor, operand_type, code, literal)
-    if code >= FIRST_VGPR:
-        return exact_if(not operand_type.startswith("s"), text)
     takes_only_vgprs = operand_type.isdigit()
-    return exact_if(not takes_only_vgprs, text)
+    return exact_if(not takes_only_vgprs, source(processor, operand_type, code, literal))
 
 
 def scalar_result(processor: Processor, first: int, count: int) -> str:
