@@ -1,6 +1,8 @@
 """Follows the code from its first byte, to find what a processor can reach."""
 
+from functools import reduce
 from itertools import pairwise
+from operator import or_
 
 from bifconv.isa.gcn import usage
 from bifconv.isa.gcn.decoder import Control
@@ -11,7 +13,7 @@ from bifconv.isa.listing import Flow
 
 def follow(program: Program[int]) -> Flow:
     walk = _Walk(program)
-    registers = usage.count_registers(walk.uses - {usage.NO_INSTRUCTION})
+    registers = usage.count_registers(walk.use)
     undecoded = min(walk.undecoded, default=None)
     return Flow(undecoded, walk.reaches_end, registers.vgprs, registers.sgprs)
 
@@ -21,14 +23,11 @@ class _Walk:
 
     def __init__(self, program: Program[int]) -> None:
         self.program = program
-        self.uses: set[int] = set()
+        self.use = 0
         self.undecoded: list[int] = []
         self.reaches_end = False
-        stops = list(program.control)
-        if usage.NO_INSTRUCTION in program.decoded:
-            stops += [i for i, use in enumerate(program.decoded) if use == usage.NO_INSTRUCTION]
         starts = {0, len(program.pieces), *program.branch_targets.values()}
-        starts.update([index + 1 for index in stops])
+        starts.update([index + 1 for index in program.control])
         self._blocks = {
             program.offsets[first]: (first, stop) for first, stop in pairwise(sorted(starts))
         }
@@ -45,24 +44,23 @@ class _Walk:
         program = self.program
         if start in self._blocks:
             first, stop = self._blocks[start]
-            uses = program.decoded[first:stop]
-            last_piece, end = program.pieces[stop - 1], program.offsets[stop]
+            pieces, uses = program.pieces[first:stop], program.decoded[first:stop]
+            end = program.offsets[stop]
         elif 0 <= start < len(program.code):
             # Data before `start` can put the program's pieces out of step, so decode afresh.
             pieces = program.decoder.split(program.code[start : start + 8])[:1]
-            if not pieces:
-                self.undecoded.append(start)
-                return
-            uses = program.decoder.uses(pieces)
-            [last_piece] = pieces
-            end = start + len(last_piece)
+            uses = program.decoder.uses(pieces) or [usage.NO_INSTRUCTION]
+            end = start + sum(map(len, pieces))
         else:
             return
-        self.uses.update(uses)
-        if uses[-1] == usage.NO_INSTRUCTION:
-            self.undecoded.append(end - len(last_piece))
+        use = reduce(or_, uses, self.use)
+        if use == usage.NO_INSTRUCTION:
+            count = uses.index(usage.NO_INSTRUCTION)
+            self.use = reduce(or_, uses[:count], self.use)
+            self.undecoded.append(start + sum(map(len, pieces[:count])))
         else:
-            self._leave(program.decoder.controls.get(last_piece), end)
+            self.use = use
+            self._leave(program.decoder.controls.get(pieces[-1]), end)
 
     def _leave(self, control: Control | None, end: int) -> None:
         """Go on from the last piece of a block, which stops at `end`."""

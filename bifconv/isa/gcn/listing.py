@@ -34,7 +34,7 @@ class GcnListing(Listing):
         program = self._program_with_uses()
         data_bytes = len(program.leftover)
         units: Counter[str] = Counter()
-        uses = []
+        all_uses = 0
         for (piece, use), times in Counter(
             zip(program.pieces, program.decoded, strict=True)
         ).items():
@@ -42,8 +42,8 @@ class GcnListing(Listing):
                 data_bytes += len(piece) * times
             else:
                 units[program.decoder.form(piece).unit] += times
-                uses.append(use)
-        registers = usage.count_registers(uses)
+                all_uses |= use
+        registers = usage.count_registers(all_uses)
         by_name = dict(sorted(units.items()))
         return Summary(units.total(), by_name, data_bytes, registers.vgprs, registers.sgprs)
 

@@ -11,13 +11,13 @@ LIMIT = 4096
 class Memo(dict[int, _Result]):
     """`memo[key]` is `compute(key)`. A hit takes half as long as one of `functools.lru_cache`."""
 
-    __slots__ = ("_compute",)
+    __slots__ = ("compute",)
 
     def __init__(self, compute: Callable[[int], _Result]) -> None:
-        self._compute = compute
+        self.compute = compute
 
     def __missing__(self, key: int) -> _Result:
         if len(self) >= LIMIT:
             self.clear()
-        result = self[key] = self._compute(key)
+        result = self[key] = self.compute(key)
         return result

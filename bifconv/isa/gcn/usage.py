@@ -5,9 +5,7 @@ operands or instructions are combined with `|`, which is quick.
 """
 
 import re
-from collections.abc import Iterable
-from functools import cache, lru_cache, reduce
-from operator import or_
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from bifconv.isa.gcn.fields import INVALID, Bits, Field
@@ -27,15 +25,14 @@ class Registers(NamedTuple):
     sgprs: int
 
 
-def count_registers(uses: Iterable[int]) -> Registers:
-    use = reduce(or_, uses, 0)
+def count_registers(use: int) -> Registers:
     return Registers(_BITS["v"].of(use).bit_length(), _BITS["s"].of(use).bit_length())
 
 
 @cache
 def uses_of(field: Field) -> Memo[int]:
     """The use for each value of `word & field.mask`."""
-    return Memo(lambda word: _use_in(field.texts[word]))
+    return Memo(lambda word: _use_in(field.texts.compute(word)))
 
 
 @lru_cache(LIMIT)

@@ -1,0 +1,109 @@
+"""The GCN decoder beside llvm-objdump, on the gfx803 code of Debian's librocrand1.
+
+    BIFCONV_ROCRAND=/path/to/librocrand.so.1.1 python -m benchmarks.gcn
+
+Times are CPU times. Each of ours is taken in a new process, so that it includes loading the
+opcode table and filling every cache, but not starting Python or importing the package.
+"""
+
+import os
+import pickle
+import random
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import bifconv
+from benchmarks.timing import duration, table
+from bifconv.isa import gcn
+
+PROCESSOR = "gfx803"
+ROUNDS = 7
+TIMED_PROGRAM = f"""
+import pickle, sys, time
+from bifconv.isa.gcn import disassemble
+codes = pickle.load(sys.stdin.buffer)
+start = time.process_time()
+for code in codes:
+    getattr(disassemble(code, "{PROCESSOR}"), sys.argv[1])()
+print(time.process_time() - start)
+"""
+
+
+def real_kernels():
+    library = bifconv.load(Path(os.environ["BIFCONV_ROCRAND"]))
+    [bundle] = library.bundles
+    [member] = [member for name, member in bundle.members if PROCESSOR in name]
+    return [bytes(kernel.code) for kernel in member.kernels]
+
+
+def ours(codes, method="__str__"):
+    line = [sys.executable, "-c", TIMED_PROGRAM, method]
+    return float(subprocess.check_output(line, input=pickle.dumps(codes)))
+
+
+def child_seconds(line):
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(line, stdout=subprocess.DEVNULL, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def object_file(path, code):
+    path.with_suffix(".code").write_bytes(code)
+    source = f'.incbin "{path.with_suffix(".code")}"\n'
+    line = ["llvm-mc", "-triple=amdgcn-amd-amdhsa", f"-mcpu={PROCESSOR}", "-filetype=obj"]
+    subprocess.run([*line, "-o", path], input=source.encode(), check=True)
+    return path
+
+
+def beside_llvm(kernels, folder):
+    code = b"".join(kernels)
+    count = len(gcn.disassemble(code, PROCESSOR))
+    objdump = ["llvm-objdump", "-d", f"--mcpu={PROCESSOR}"]
+    full = object_file(folder / "full.o", code)
+    empty = object_file(folder / "empty.o", code[-4:])
+    jobs = {
+        "llvm-objdump -d, less its start-up": lambda: (
+            child_seconds([*objdump, full]) - child_seconds([*objdump, empty])
+        ),
+        "llvm-objdump -d": lambda: child_seconds([*objdump, full]),
+        "str(), all the code at once": lambda: ours([code]),
+        "str(), a kernel at a time": lambda: ours(kernels),
+        "flow(), a kernel at a time": lambda: ours(kernels, "flow"),
+    }
+    rounds = [[job() for job in jobs.values()] for _ in range(ROUNDS)]
+    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    rows = [
+        (name, f"{seconds / count * 1e6:.2f} µs", f"{medians[0] / seconds:.1f}")
+        for name, seconds in zip(jobs, medians, strict=True)
+    ]
+    title = f"{count:,} instructions in {len(kernels)} kernels"
+    table(title, ("Job", "Each instruction", "Times as fast"), rows)
+
+
+def growth(kernels):
+    code = b"".join(kernels)
+    noise = random.Random(0).randbytes(3_000_000)
+    inputs = {
+        "real code, repeated to 3 MB": code * (3_000_000 // len(code)),
+        "real code, repeated to 30 MB": code * (30_000_000 // len(code)),
+        "0.3 MB of random bytes": noise[:300_000],
+        "3 MB of random bytes": noise,
+    }
+    rows = ((name, duration(ours([data]) / len(data) * 1e6)) for name, data in inputs.items())
+    table("Growth of str()", ("Input", "Each MB"), rows)
+
+
+def main():
+    kernels = real_kernels()
+    with tempfile.TemporaryDirectory() as folder:
+        beside_llvm(kernels, Path(folder))
+    growth(kernels)
+
+
+if __name__ == "__main__":
+    main()
