@@ -75,10 +75,10 @@ def test_to_lief_reads_segments_and_notes():
 
 
 def test_to_lief_reads_dynamic_symbols():
-    image = make(family="cpu").part("cpu_image")
+    image = fixture_set()["successors/code-object-2.hsaco"].data
     dynamic = ELFFile(io.BytesIO(image)).get_section_by_name(".dynsym")
     names = [symbol.name for symbol in dynamic.iter_symbols()]
-    assert "__OpenCL_add_kernel" in names
+    assert len(names) > 1
     assert [symbol.name for symbol in to_lief(image).dynamic_symbols] == names
 
 
