@@ -7,6 +7,7 @@ from .analysis.extract import Piece as Piece
 from .analysis.extract import extract as extract
 from .analysis.info import info as info
 from .batch.carving import carve_files as carve_files
+from .batch.comparing import diff_files as diff_files
 from .batch.converting import convert_files as convert_files
 from .batch.converting import strip_files as strip_files
 from .batch.extracting import extract_files as extract_files

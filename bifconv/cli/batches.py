@@ -15,6 +15,11 @@ if TYPE_CHECKING:
     from bifconv.batch.results import FileResult
     from bifconv.model import Binary
 
+_STATUSES = (
+    *("done", "converted", "unchanged", "same", "different", "removed", "added"),
+    *("skipped", "refused", "failed"),
+)
+
 
 class Tally(Counter[str]):
     """Counts results by status as they go by, and complains of the bad ones."""
@@ -40,10 +45,8 @@ class Tally(Counter[str]):
 
     def summary(self, **words: str) -> str:
         """`3 files: 2 converted, 1 skipped`, with other `words` for some statuses."""
-        order = ("done", "converted", "unchanged", "skipped", "refused", "failed")
-        counts = [
-            f"{self[status]:,} {words.get(status, status)}" for status in order if self[status]
-        ]
+        statuses = [status for status in _STATUSES if self[status]]
+        counts = [f"{self[status]:,} {words.get(status, status)}" for status in statuses]
         return counted(self.total(), "file") + (f": {', '.join(counts)}" if counts else "")
 
     def exit(self) -> None:

@@ -1,0 +1,130 @@
+"""The contents of a code object, alone or inside a BIF.
+
+What a code object of kernels alone has and BIF 3.0 has no place for is `IfBoth`.
+"""
+
+from functools import partial
+
+from bifconv.analysis.diff import elf_files, kernels
+from bifconv.analysis.diff.fields import Contents, Fields, IfBoth, Names, Payload, prefixed
+from bifconv.elf.model import Elf, Symbol
+from bifconv.formats.hsa import notes
+from bifconv.formats.hsa.code_object import CodeObject
+from bifconv.formats.hsa.data import base_of
+from bifconv.model import Kernel
+from bifconv.structs.elf import SHT_NOTE, STT_SECTION
+
+_FINALIZER_NOTES = ("version", "hsail", "isa", "producer", "options")
+_DECODERS = {"image": kernels.headed_code, "descriptor": kernels.descriptor, "code": kernels.code}
+
+
+def contents(code_object: CodeObject, prefix: str = "") -> Contents:
+    """`prefix` goes before the name of each field that is not a kernel's."""
+    image = code_object.elf
+    program = {
+        "e_flags": image.header.e_flags or None,
+        **_notes(code_object, with_finalizers=False),
+        **_symbols(code_object),
+        **_sections(code_object, prefix),
+        **elf_files.outside_sections(image),
+        "tables": IfBoth(prefixed(prefix, _tables(code_object))),
+    }
+    found: Contents = {None: prefixed(prefix, program)}
+    names = Names()
+    for kernel in code_object.kernels:
+        found[names.unique(kernel.name)] = _kernel(kernel)
+    return found
+
+
+def _kernel(kernel: Kernel) -> Fields:
+    fields: Fields = {part: Payload(data, _DECODERS[part]) for part, data in kernel.parts.items()}
+    for key, value in kernel.records.get("metadata", {}).items():
+        if isinstance(value, int | str):
+            fields[f"metadata.{str(key).lstrip('.')}"] = value
+    return fields
+
+
+def _notes(code_object: CodeObject, *, with_finalizers: bool) -> Fields:
+    fields: Fields = {}
+    names = Names()
+    for note in code_object.notes:
+        kind = notes.kind_of(note)
+        if with_finalizers or kind not in _FINALIZER_NOTES:
+            label = kind or f"{notes.owner_of(note)} {note.type}"
+            fields[names.unique(f"note {label}")] = note.data
+    return fields
+
+
+def _kernel_names(code_object: CodeObject) -> set[str]:
+    """The names of the symbols whose bytes are compared as parts of a kernel."""
+    names = {symbol.name for symbol in code_object.kernel_symbols}
+    return names | {name.removesuffix(".kd") for name in names}
+
+
+def _symbols(code_object: CodeObject) -> Fields:
+    """The bytes of each variable and function."""
+    image, of_kernels = code_object.elf, _kernel_names(code_object)
+    fields: Fields = {}
+    names = Names()
+    for symbol in code_object.symbols:
+        is_kernel = symbol.name in of_kernels and symbol.size
+        if not is_kernel and symbol.type != STT_SECTION and symbol != Symbol(""):
+            data = image.payload(symbol, base_of(image, symbol))
+            fields[names.unique(f"symbol {symbol.name}")] = symbol.size if data is None else data
+    return fields
+
+
+def _sections(code_object: CodeObject, prefix: str) -> Fields:
+    """The notes, and each other section without its symbols' bytes. Relocations are among them."""
+    image = code_object.elf
+    symbols_in: dict[int, list[Symbol]] = {}
+    for symbol in code_object.symbols:
+        symbols_in.setdefault(symbol.section, []).append(symbol)
+    fields: Fields = {}
+    names = Names()
+    for index, section in elf_files.content_sections(image).items():
+        name = names.unique(f"section {section.name}")
+        if section.type == SHT_NOTE:
+            fields[name] = IfBoth(Payload(section.data, partial(_all_notes, code_object, prefix)))
+        else:
+            fields[name] = _blanked(image, section.data, symbols_in.get(index, [])) or None
+    return fields
+
+
+def _all_notes(code_object: CodeObject, prefix: str, section: bytes) -> Fields:
+    return prefixed(prefix, _notes(code_object, with_finalizers=True))
+
+
+def _blanked(image: Elf, data: bytes, symbols: list[Symbol]) -> bytes:
+    """A section with zeros for its symbols. The rest keeps its place, which code may rely on."""
+    if not symbols:
+        return data
+    rest = bytearray(data)
+    for symbol in symbols:
+        start = symbol.value - base_of(image, symbol)
+        if symbol.type != STT_SECTION and 0 <= start <= len(data) - symbol.size:
+            rest[start : start + symbol.size] = bytes(symbol.size)
+    return bytes(rest.rstrip(b"\0"))
+
+
+def _tables(code_object: CodeObject) -> Fields:
+    image, of_kernels = code_object.elf, _kernel_names(code_object)
+    fields = {"e_type": image.header.e_type, **elf_files.headers(image)}
+    names = Names()
+    for section in elf_files.content_sections(image).values():
+        label = names.unique(f"section {section.name}")
+        header = elf_files.section_header(image, section, label)
+        fields[f"header of {label}"] = header | {f"{label} alignment": section.align}
+    for symbol in code_object.symbols:
+        if symbol == Symbol(""):
+            continue
+        label = names.unique(f"symbol {symbol.name}")
+        entry: Fields = {
+            f"{label} info": symbol.info,
+            f"{label} other": symbol.other,
+            f"{label} section": elf_files.section_name(image, symbol.section),
+        }
+        if symbol.name not in of_kernels:
+            entry |= {f"{label} offset": symbol.value, f"{label} size": symbol.size}
+        fields[f"entry of {label}"] = entry
+    return fields
