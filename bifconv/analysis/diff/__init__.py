@@ -25,6 +25,9 @@ from bifconv.model import Binary, Kernel
 
 DIFF_VERSION = 1
 
+ChangesByOwner = dict[str | None, list[Change]]
+"""By kernel, with those of the whole program under None."""
+
 _CONTAINERS = ("bundle", "host")
 _REPEATS = {
     "program_info.vgprs": "vgprs",
@@ -72,11 +75,7 @@ def _differences(a: Binary, b: Binary, ignore_version: bool) -> list[Difference]
     if a.to_bytes() == b.to_bytes():
         return []
     changes = list(compare(_program(a, ignore_version), _program(b, ignore_version)))
-    left: Contents = {}
-    right: Contents = {}
-    if a.format == b.format:
-        left, right = _contents(a), _contents(b)
-    by_owner = {name: list(compare(left.get(name, {}), right.get(name, {}))) for name in left | right}
+    by_owner = _changes_by_owner(a, b) if a.format == b.format else {}
     found = _listed(None, changes + by_owner.get(None, []))
     if a.format in _CONTAINERS and a.format == b.format:
         found += _members(a, b, ignore_version)
@@ -87,6 +86,11 @@ def _differences(a: Binary, b: Binary, ignore_version: bool) -> list[Difference]
         # Its code may rely on where things lie, so no byte of it is mere layout.
         return [_other_bytes(a, b)]
     return found
+
+
+def _changes_by_owner(a: Binary, b: Binary) -> ChangesByOwner:
+    left, right = _contents(a), _contents(b)
+    return {name: list(compare(left.get(name, {}), right.get(name, {}))) for name in left | right}
 
 
 def _program(binary: Binary, ignore_version: bool) -> Fields:
@@ -121,8 +125,10 @@ def _contents(binary: Binary) -> Contents:
     return {None: bundles.contents(binary)}
 
 
-def _kernels(a: Binary, b: Binary, by_owner: dict[str | None, list[Change]]) -> Iterator[Difference]:
+def _kernels(a: Binary, b: Binary, by_owner: ChangesByOwner) -> Iterator[Difference]:
     old, new = _by_name(a), _by_name(b)
+    # Elsewhere a kernel's arguments or code lie in a part that all the kernels share.
+    has_own_parts = a.format == b.format == "bif" and "cpu" not in (a.family, b.family)
     for name in dict.fromkeys([*old, *new, *by_owner]):
         if name is None:
             continue
@@ -130,7 +136,7 @@ def _kernels(a: Binary, b: Binary, by_owner: dict[str | None, list[Change]]) -> 
             yield Difference(name, "kernel", _presence(name in old), _presence(name in new))
             continue
         changes: list[Change] = []
-        if name in old:
+        if name in old and (by_owner.get(name) or not has_own_parts):
             changes += compare(kernels.summary(old[name]), kernels.summary(new[name]))
         yield from _listed(name, changes + by_owner.get(name, []))
 

@@ -18,6 +18,7 @@ from bifconv.errors import BifError
 from bifconv.formats.bif.file import Bif
 from bifconv.formats.bif.layouts import LAYOUTS
 from bifconv.formats.bif.machines import EM_AMDIL, EM_AMDIL_64
+from bifconv.model import chips
 from bifconv.payloads.compiler_record import ISA_METADATA
 from bifconv.structs.elf import ET_EXEC, ET_NONE, ET_REL, STT_FUNC, STT_OBJECT
 
@@ -81,8 +82,10 @@ def _device(bif: Bif) -> Fields:
         return {"e_flags": header.e_flags} if header.e_flags else {}
     if header.e_machine == EM_AMDIL_64:
         return {"e_machine": IfBoth(EM_AMDIL), "64-bit chip id": IfBoth(header.e_flags)}
-    fields = {"e_machine": IfBoth(header.e_machine)}
-    if bif.gpu:
+    fields: Fields = {"e_machine": IfBoth(header.e_machine)}
+    if bif.family == "amdil" and header.e_flags not in chips.BY_ID:
+        fields["chip id"] = header.e_flags  # The images name the chip, but no driver has this id.
+    elif bif.gpu:
         ids = bif.gpu.hsail_ids if bif.family == "hsail" else bif.gpu.ids
         fields["chip id"] = IfBoth(ids[0] if header.e_flags in ids else header.e_flags)
     return fields

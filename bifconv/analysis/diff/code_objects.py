@@ -80,14 +80,20 @@ def _sections(code_object: CodeObject, prefix: str) -> Fields:
     symbols_in: dict[int, list[Symbol]] = {}
     for symbol in code_object.symbols:
         symbols_in.setdefault(symbol.section, []).append(symbol)
+    with_kernels = {symbol.section for symbol in code_object.kernel_symbols}
     fields: Fields = {}
     names = Names()
     for index, section in elf_files.content_sections(image).items():
         name = names.unique(f"section {section.name}")
         if section.type == SHT_NOTE:
             fields[name] = IfBoth(Payload(section.data, partial(_all_notes, code_object, prefix)))
+            continue
+        rest = _blanked(image, section.data, symbols_in.get(index, []))
+        if index in with_kernels:
+            # Zeros between the kernels only align them.
+            fields[name] = rest.rstrip(b"\0") or None
         else:
-            fields[name] = _blanked(image, section.data, symbols_in.get(index, [])) or None
+            fields[name] = rest
     return fields
 
 
@@ -104,7 +110,7 @@ def _blanked(image: Elf, data: bytes, symbols: list[Symbol]) -> bytes:
         start = symbol.value - base_of(image, symbol)
         if symbol.type != STT_SECTION and 0 <= start <= len(data) - symbol.size:
             rest[start : start + symbol.size] = bytes(symbol.size)
-    return bytes(rest.rstrip(b"\0"))
+    return bytes(rest)
 
 
 def _tables(code_object: CodeObject) -> Fields:
