@@ -18,7 +18,8 @@ import bifconv
 ROOT = Path(__file__).parent.parent
 CORPUS = Path(os.environ["BIFCONV_CORPUS"]).resolve() if os.environ.get("BIFCONV_CORPUS") else None
 VERSIONS = ("2.0", "2.1", "3.0", "3.1")
-NO_CORPUS = "set BIFCONV_CORPUS to the folder of real files"
+FACTS = ROOT / "tests" / "corpus"
+NO_CORPUS = "set BIFCONV_CORPUS to the real files; python -m tests.corpus.download fetches them"
 
 
 def lacking(reason):
@@ -27,8 +28,13 @@ def lacking(reason):
 
 
 def real(name=""):
+    """A file or folder of the corpus, or one of the tables about it."""
     if CORPUS is None:
         lacking(NO_CORPUS)
+    if (FACTS / name).is_file():
+        return FACTS / name
+    if not (CORPUS / name).exists():
+        lacking(f"the corpus has no {name}; tests/corpus/README.md says what a download lacks")
     return CORPUS / name
 
 
@@ -36,7 +42,7 @@ def real_bifs(*families):
     """Parametrises `expected` over the lines of the corpus's expected.jsonl."""
     if CORPUS is None:
         return pytest.mark.skip(reason=NO_CORPUS)
-    lines = map(json.loads, (CORPUS / "expected.jsonl").read_text().splitlines())
+    lines = map(json.loads, (FACTS / "expected.jsonl").read_text().splitlines())
     chosen = [line for line in lines if not families or line["family"] in families]
     return pytest.mark.parametrize("expected", chosen, ids=lambda line: line["file"])
 

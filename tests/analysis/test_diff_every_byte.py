@@ -53,8 +53,10 @@ def layout_bytes(data, replaced=()):
         found.update(field_bytes(structs.Elf_Shdr, start, fields))
     symbols = elf.get_section_by_name(".symtab")
     for number, symbol in enumerate(symbols.iter_symbols()):
+        start = symbols["sh_offset"] + number * symbols["sh_entsize"]
+        if symbol.name in replaced:
+            found.update(field_bytes(structs.Elf_Sym, start, {"st_info", "st_other"}))
         if symbol.name and not symbol["st_size"]:
-            start = symbols["sh_offset"] + number * symbols["sh_entsize"]
             found.update(field_bytes(structs.Elf_Sym, start, {"st_value", "st_shndx"}))
     return found
 
@@ -65,6 +67,8 @@ def exempt_bytes(binary, reference):
     data = binary.to_bytes()
     # A section that the other version does not have is only a place for its parts.
     replaced = {s.name for s in binary.sections} - {s.name for s in reference.sections}
+    if reference.version < "3":
+        replaced.add("acl_version_string")  # 2.x has no symbol for the stamp.
     exempt = layout_bytes(data, replaced)
     if binary.code_object:
         inner = binary.code_object.to_bytes()

@@ -255,3 +255,102 @@ def test_claims_are_refused_within_500_mb(tmp_path):
             *words.split(), "-j1", cwd=tmp_path, preexec_fn=limited("RLIMIT_AS", 500 << 20)
         )
         assert done.stderr.count(b"the same bytes many times") == 3, done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS does not enforce RLIMIT_AS")
+@pytest.mark.parametrize(
+    "words",
+    [
+        "info big",
+        "check big",
+        "dump big",
+        "diff big big",
+        "extract big -o out",
+        "convert big --to 3.1 -o out",
+        "strip big -o out",
+        "build big -o out",
+        "replace big --kernel add --code small -o out",
+        "replace small --kernel add --code big -o out",
+    ],
+)
+def test_a_file_past_the_limit_is_refused_within_1_gb(tmp_path, words):
+    for name in ("small", "big"):
+        (tmp_path / name).write_bytes(make().to_bytes())
+    os.truncate(tmp_path / "big", 5 << 30)
+    done = command(*words.split(), cwd=tmp_path, preexec_fn=limited("RLIMIT_AS", 1 << 30))
+    assert done.returncode
+    assert done.stderr.startswith(b"bifconv: big: it has 5,368,709,120 bytes; the limit is")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS does not enforce RLIMIT_AS")
+def test_a_film_too_large_to_map_is_still_skipped(archive, tmp_path):
+    os.truncate(archive / "notes.bin", 5 << 30)
+    done = command("info", archive, "-j1", preexec_fn=limited("RLIMIT_AS", 1 << 30))
+    assert (done.returncode, done.stderr) == (0, b"4 files: 3 read, 1 skipped\n")
+
+
+@pytest.fixture
+def deep(tmp_path, monkeypatch):
+    """Makes folders inside each other under `in`, with a binary in the last."""
+
+    def descend(depth):
+        for name in ["in"] + ["d"] * depth:
+            os.mkdir(name)
+            os.chdir(name)
+        with open("k", "wb") as file:
+            file.write(make().to_bytes())
+        os.chdir(tmp_path)
+
+    monkeypatch.chdir(tmp_path)
+    yield descend
+    # shutil.rmtree, which pytest would use, recurses.
+    subprocess.run(["rm", "-rf", *os.listdir(tmp_path)], cwd=tmp_path, check=True)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs paths of 4,096 bytes")
+def test_folders_1500_deep(run, deep):
+    deep(1500)
+    for words in (
+        "convert in --to 3.1 -o converted --report report",
+        "diff in converted --ignore-version",
+        "strip in -o stripped",
+        "extract in -o pieces",
+        "carve in -o carved",
+        "scan in -o catalogue",
+        "check in",
+    ):
+        done = run(*words.split(), "-j1")
+        assert done.exit_code == 0, (words, done.stderr[-200:])
+    assert os.path.isfile("pieces/" + "d/" * 1500 + "k/manifest.json")
+
+
+def test_folders_past_the_systems_limit(run, deep):
+    deep(2100)
+    done = run("convert", "in", "--to", "3.1", "-o", "out", "-j1")
+    assert done.exit_code == 1
+    assert done.stderr.endswith("the path, or a name in it, is longer than this system allows\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="watches the process's memory map")
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_ctrl_c_while_lief_is_being_imported(tree, tmp_path, jobs):
+    def has_lief(process):
+        with open(f"/proc/{process.pid}/maps") as maps:
+            return "_lief" in maps.read()
+
+    process = start("convert", tree, "--to", "3.1", "-o", tmp_path, "--jobs", jobs)
+    wait_until(lambda: any(map(has_lief, [process, *process.children(recursive=True)])))
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.communicate(timeout=60)[1] == b"bifconv: interrupted; run it again to finish\n"
+    assert process.returncode == 130
+
+
+def test_one_file_imports_no_pool_and_no_other_command(archive):
+    line = [sys.executable, "-X", "importtime", "-m", "bifconv", "info", archive / "a.bin"]
+    report = subprocess.run(line, capture_output=True, text=True, check=True).stderr
+    imported = {row.rpartition("|")[2].strip() for row in report.splitlines()}
+    assert "bifconv.batch.reading" in imported
+    assert not imported & {
+        *("lief", "tqdm", "pydantic", "cloudpickle", "portalocker", "sqlite3"),
+        *("multiprocessing", "concurrent.futures", "bifconv.conversion", "bifconv.carving"),
+    }
