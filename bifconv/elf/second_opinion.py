@@ -39,6 +39,9 @@ def to_lief(data: bytes) -> "lief.ELF.Binary":
 
     lief has no names for AMD's machines: `header.machine_type` gives the number, with a
     RuntimeWarning. Where lief would misread the file for its e_machine, it gives ARCH.NONE.
+
+    Keep the result in a variable while you use its parts. In lief 1.0 a loop does not keep the
+    binary alive, so `for section in to_lief(data).sections` can crash Python.
     """
     read(data)  # lief would accept a truncated file.
     header = read_header(data)

@@ -79,7 +79,8 @@ def test_to_lief_reads_dynamic_symbols():
     dynamic = ELFFile(io.BytesIO(image)).get_section_by_name(".dynsym")
     names = [symbol.name for symbol in dynamic.iter_symbols()]
     assert len(names) > 1
-    assert [symbol.name for symbol in to_lief(image).dynamic_symbols] == names
+    parsed = to_lief(image)
+    assert [symbol.name for symbol in parsed.dynamic_symbols] == names
 
 
 def test_to_lief_refuses_a_truncated_file():
