@@ -2,23 +2,24 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Executor
+from contextlib import closing
 from functools import partial
-from typing import Any
 
 from bifconv.batch import mirror, pool
 from bifconv.batch.results import FileResult, result_of_crash
 from bifconv.carving import carve
 from bifconv.carving.results import Found, Obstacle
 from bifconv.errors import BifError, Context, WrongFormatError
-from bifconv.files import manifests, output
+from bifconv.files import journals, manifests, output
 from bifconv.files.guard import Guard
 from bifconv.files.inputs import Input, PathLike, Paths, path_list, walk
 from bifconv.text import summarise
 
 _EXTENSIONS = {"bif": ".bif", "cal": ".cal", "code-object": ".hsaco", "bundle": ".bundle"}
 _NAME_DIGITS = 32
+_KEY = "findings"
 
 
 def carve_files(
@@ -32,63 +33,91 @@ def carve_files(
     """Write every binary found in `inputs` to `folder`, as `bifconv carve` does.
 
     Yields one result for each input, in order, with its findings' manifest entries as its `value`.
-    The manifest is written when the results end, and keeps what earlier runs put in the folder.
+    Its `error` is the first thing that could not be searched, and its `changes` name the others.
+    The manifest is written when the results end or are closed, and keeps what other runs put in it.
     """
     paths, target = path_list(inputs), os.fspath(folder)
     mirror.require_folder(target)
     manifest = os.path.join(target, manifests.NAME)
     Guard(paths, target, overwrite=True).check(manifest)
-    earlier = manifests.read(manifest, "findings", overwrite=overwrite)
+    manifests.read(manifest, _KEY, overwrite=overwrite)
     results = pool.run(
-        partial(_carve, target, overwrite),
+        partial(_carve, journals.Journal(target), overwrite),
         walk(paths, target),
         result_of_crash,
         jobs=jobs,
         executor=executor,
     )
-    return _recorded(results, manifest, earlier, overwrite)
+    return _recorded(results, target, overwrite)
 
 
 def _recorded(
-    results: Iterator[FileResult], manifest: str, earlier: list[Any], overwrite: bool
+    results: Generator[FileResult, None, None], folder: str, overwrite: bool
 ) -> Iterator[FileResult]:
-    output.sweep(os.path.dirname(manifest))
-    entries = dict.fromkeys(map(json.dumps, earlier))
-    for result in results:
-        entries.update(dict.fromkeys(map(json.dumps, result.value or ())))
-        yield result
-    manifests.write(manifest, {}, "findings", entries, overwrite=overwrite)
+    output.sweep(folder)
+    entries: list[manifests.Entry] = []
+    try:
+        # The workers stop first, so that their journals are complete.
+        with closing(results):
+            for result in results:
+                entries += result.value or ()
+                yield result
+    finally:
+        _add_to_manifest(folder, entries, overwrite)
 
 
-def _carve(folder: str, overwrite: bool, source: Input) -> FileResult:
+def _add_to_manifest(folder: str, entries: list[manifests.Entry], overwrite: bool) -> None:
+    """Record `entries`, and the files whose results never arrived, in this run or a killed one."""
+    mode = output.mode_like(*{entry["input"] for entry in entries})
+    with journals.taken(folder) as notes:
+        for note in notes:
+            if os.path.exists(os.path.join(folder, note["entry"]["name"])):
+                entries.append(note["entry"])
+                mode &= note["mode"]
+        path = os.path.join(folder, manifests.NAME)
+        manifests.merge(path, _KEY, entries, identity=json.dumps, overwrite=overwrite, mode=mode)
+
+
+def _carve(journal: journals.Journal, overwrite: bool, source: Input) -> FileResult:
     entries = []
     obstacles: list[Obstacle] = []
-    error = None
+    errors = []
+    mode = None
     try:
         with Context(source.path):
             if source.obstacle:
                 raise source.obstacle
-            mode = output.mode_like(source.path)
-            for found in carve(
-                source.path if source.data is None else source.data, on_obstacle=obstacles.append
-            ):
+            data = source.path if source.data is None else source.data
+            for found in carve(data, on_obstacle=obstacles.append):
                 # A name that follows from the bytes makes workers agree without talking.
                 name = found.sha256[:_NAME_DIGITS] + _EXTENSIONS[found.format]
-                output.save(os.path.join(folder, name), found.view, overwrite=overwrite, mode=mode)
-                entries.append(_entry(name, source.path, found))
+                entry = _entry(name, source.path, found)
+                mode = mode or output.mode_like(source.path)
+                journal.add({"entry": entry, "mode": mode})
+                path = os.path.join(journal.folder, name)
+                output.save(path, found.view, overwrite=overwrite, mode=mode)
+                entries.append(entry)
     except WrongFormatError as skipped:
         return FileResult(source.path, None, "skipped", error=skipped.reason)
     except BifError as failure:
-        error = failure.reason if failure.file == source.path else str(failure)
-    error = error or summarise(
-        [str(obstacle) for obstacle in obstacles if not obstacle.is_fragment]
+        errors.append(failure.reason if failure.file == source.path else str(failure))
+    errors += [str(obstacle) for obstacle in obstacles if obstacle.is_failure]
+    notes = [_note(obstacle) for obstacle in obstacles if not obstacle.is_failure]
+    return FileResult(
+        source.path,
+        journal.folder,
+        "failed" if errors else "done",
+        changes=(*errors[1:], *notes),
+        error=summarise(errors),
+        value=entries,
     )
-    notes = tuple(f"a fragment at {obstacle}" for obstacle in obstacles if obstacle.is_fragment)
-    status = "failed" if error else "done"
-    return FileResult(source.path, folder, status, changes=notes, error=error, value=entries)
 
 
-def _entry(name: str, path: str, found: Found) -> dict[str, Any]:
+def _note(obstacle: Obstacle) -> str:
+    return f"a fragment at {obstacle}" if obstacle.is_fragment else str(obstacle)
+
+
+def _entry(name: str, path: str, found: Found) -> manifests.Entry:
     return {
         "name": name,
         "format": found.format,

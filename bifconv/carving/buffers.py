@@ -5,8 +5,9 @@ import mmap
 import os
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 from bifconv.formats.loading import open_regular
 from bifconv.limits import MIB
@@ -22,6 +23,15 @@ def map_file(path: str) -> memoryview:
         if size <= _IN_MEMORY:
             return memoryview(file.readall())
         return memoryview(mmap.mmap(descriptor, 0, access=mmap.ACCESS_READ))
+
+
+def map_open_file(file: IO[bytes]) -> memoryview | None:
+    """The rest of an open file, if it is a large one on a disk and not a pipe or a wrapper."""
+    if not isinstance(file, io.BufferedReader) or not isinstance(file.raw, io.FileIO):
+        return None
+    if os.fstat(file.fileno()).st_size <= _IN_MEMORY:
+        return None
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))[file.tell() :]
 
 
 def gather(chunks: Iterable[bytes]) -> memoryview:
@@ -53,12 +63,19 @@ def release_pages(view: memoryview) -> None:
         view.obj.madvise(mmap.MADV_DONTNEED)
 
 
+def chunks_of(file: "IO[bytes] | ViewFile", size: int = MIB) -> Iterator[bytes]:
+    """The rest of a file, a piece at a time."""
+    return iter(partial(file.read, size), b"")
+
+
 class ViewFile(io.RawIOBase):
     """A view as a file, for zipfile and tarfile. BytesIO would copy it."""
 
     def __init__(self, view: memoryview) -> None:
         self._view = view
-        self._position = self._touched = 0
+        self._position = 0
+        self._touched = 0
+        self.bytes_read = 0
 
     def readable(self) -> bool:
         return True
@@ -66,8 +83,12 @@ class ViewFile(io.RawIOBase):
     def seekable(self) -> bool:
         return True
 
+    def tell(self) -> int:
+        return self._position
+
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        position = (0, self._position, len(self._view))[whence] + offset
+        origins = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: len(self._view)}
+        position = origins[whence] + offset
         if position < 0:
             raise OSError("seek before the start")
         self._position = position
@@ -77,6 +98,7 @@ class ViewFile(io.RawIOBase):
         end = len(self._view) if size is None or size < 0 else self._position + size
         data = bytes(self._view[self._position : end])
         self._position += len(data)
+        self.bytes_read += len(data)
         # The system maps some pages around each that is touched, so a small read counts for more.
         self._touched += max(len(data), _MAPPED_AT_ONCE)
         if self._touched > _IN_MEMORY:

@@ -2,14 +2,13 @@
 
 import struct
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from bifconv import limits
 from bifconv.elf.quiet_lief import name_of, parse_mach_o, parse_pe
 from bifconv.elf.tables import UNSTORED, read_tables, section_names
 from bifconv.errors import BifError
 from bifconv.structs.elf import MAGIC
-
-Extent = tuple[int, int, str]
 
 # lief copies what it is given, and programs run to gigabytes. PE and Mach-O have their section
 # tables at the front; an ELF's is at the back, so the ELF layer's own tables are used for that.
@@ -20,25 +19,31 @@ _UNIVERSAL_SLICE = struct.Struct(">8xI8x")
 _MOST_SLICES = 16
 
 
-def sections_of(view: memoryview) -> list[Extent]:
-    """The start, end and name of each section; none if `view` is not a readable program."""
+class Section(NamedTuple):
+    start: int
+    end: int
+    name: str
+
+
+def sections_of(view: memoryview) -> list[Section]:
+    """The sections of a program. There are none if `view` is not a readable one."""
     try:
         return list(_sections(view))
     except (BifError, struct.error):
         return []
 
 
-def _sections(view: memoryview) -> Iterator[Extent]:
+def _sections(view: memoryview) -> Iterator[Section]:
     magic = bytes(view[:4])
     if magic == MAGIC:
         tables = read_tables(view)
         for name, header in zip(section_names(view, tables), tables.sections, strict=True):
             if header.sh_type not in UNSTORED:
-                yield header.sh_offset, header.sh_offset + header.sh_size, name
+                yield Section(header.sh_offset, header.sh_offset + header.sh_size, name)
     elif magic.startswith(b"MZ"):
         program = parse_pe(bytes(view[:_HEAD]))
         for section in program.sections:
-            yield section.offset, section.offset + section.size, name_of(section.name)
+            yield Section(section.offset, section.offset + section.size, name_of(section.name))
     elif magic in _MACH_O:
         yield from _mach_o(view, 0)
     elif magic == _UNIVERSAL:
@@ -48,14 +53,11 @@ def _sections(view: memoryview) -> Iterator[Extent]:
                 yield from _mach_o(view, start)
 
 
-def _mach_o(view: memoryview, base: int) -> Iterator[Extent]:
+def _mach_o(view: memoryview, base: int) -> Iterator[Section]:
     programs = parse_mach_o(bytes(view[base : base + _HEAD]))
     for program in programs:
         for section in program.sections:
             start = base + section.offset
             if section.offset:
-                yield (
-                    start,
-                    start + section.size,
-                    f"{name_of(section.segment_name)},{name_of(section.name)}",
-                )
+                name = f"{name_of(section.segment_name)},{name_of(section.name)}"
+                yield Section(start, start + section.size, name)

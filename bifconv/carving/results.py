@@ -5,7 +5,7 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Literal, NamedTuple
 
-from bifconv.errors import BifError
+from bifconv.errors import BifError, LimitError, RefusedError
 from bifconv.formats import loading
 from bifconv.model import Binary
 
@@ -78,3 +78,14 @@ class Obstacle(NamedTuple):
         if self.offset:
             place.append(f"byte {self.offset:,}")
         return ": ".join([*place, self.error.reason])
+
+
+def failure(within: tuple[str, ...], offset: int, error: BifError, what: str = "data") -> Obstacle:
+    """The obstacle that an error makes."""
+    kind: ObstacleKind = "damaged"
+    if isinstance(error, LimitError):
+        kind = "limit"
+    elif isinstance(error, RefusedError):
+        kind = "unopened"
+    # Obstacles may be kept by the thousand, and a traceback holds its frames' data.
+    return Obstacle(within, offset, type(error)(error.reason), kind, what)

@@ -16,7 +16,8 @@ from bifconv.text import counted
 def command(paths: tuple[str, ...], output: str, jobs: int | None, overwrite: bool) -> None:
     """Find binaries inside other files, and write each out.
 
-    It searches caches, programs, raw disk images, C arrays, and zip, tar and gzip archives.
+    It searches caches, programs, raw disk images, source code, archives and packages. What it
+    recognises and cannot open, such as an installer, is named, and the exit code is then 1.
     """
     from bifconv.batch.carving import carve_files
 

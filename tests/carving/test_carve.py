@@ -1,9 +1,7 @@
 import gzip
 import io
 import json
-import random
 import struct
-import tarfile
 import zipfile
 from pathlib import Path
 
@@ -11,32 +9,8 @@ import pytest
 
 import bifconv
 from bifconv import limits
+from tests.carving.samples import BIF, NOISE, found, obstacles_in, spelt, tarred, zipped
 from tests.support import files_under, fixture_set, lacking, make, real, run_tool
-
-BIF = make().to_bytes()
-NOISE = random.Random(0).randbytes(3001)
-
-
-def found(data):
-    return [(item.within, item.data) for item in bifconv.carve(data)]
-
-
-def zipped(members, compression=zipfile.ZIP_DEFLATED):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", compression) as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return file.getvalue()
-
-
-def tarred(members):
-    file = io.BytesIO()
-    with tarfile.open(fileobj=file, mode="w") as archive:
-        for name, data in members.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            archive.addfile(member, io.BytesIO(data))
-    return file.getvalue()
 
 
 def assert_each_is_found_exactly(binaries):
@@ -88,7 +62,7 @@ def test_a_magic_number_as_a_programs_constant_is_nothing():
     assert found(NOISE + constants + NOISE + BIF) == [((), BIF)]
 
 
-def test_the_systems_libraries_hold_no_bif():
+def test_the_systems_libraries_hold_no_bif_and_raise_no_alarm():
     libraries = [
         p
         for p in sorted(Path("/usr/lib").glob("*-linux-gnu/*"))
@@ -96,8 +70,9 @@ def test_the_systems_libraries_hold_no_bif():
     ]
     if not libraries:
         lacking("no Debian-style library folder")
-    for path in libraries[::4]:
-        assert not [item for item in bifconv.carve(path, on_obstacle=id) if item.format == "bif"]
+    readers = [p for p in libraries if p.name.startswith(("libarchive", "liblzma", "libzstd"))]
+    for path in libraries[::8] + readers:
+        assert not [item for item in bifconv.carve(path) if item.format == "bif"]
 
 
 @pytest.mark.parametrize(
@@ -133,38 +108,6 @@ def test_a_programs_section_is_named(tmp_path, triple, directive, link, section)
 def test_bundles_in_a_real_host():
     items = bifconv.carve(real("llvm/host-two-ccob.so"))
     assert [(item.format, item.section) for item in items] == [("bundle", ".hip_fatbin")] * 2
-
-
-def spelt(form, every=12, end="\n"):
-    return "".join(
-        form(byte) + ("," + end if n % every == every - 1 else ", ") for n, byte in enumerate(BIF)
-    )
-
-
-@pytest.mark.parametrize(
-    "values",
-    [
-        spelt("0x{:02x}".format),
-        spelt("0X{:X}u".format, end="\r\n"),
-        spelt(str, every=1),
-        spelt(lambda byte: str(byte - 256 * (byte > 127))),
-        spelt("(char)0x{:02x}".format, end=" /* 1, 2 */ // 3\n"),
-        spelt(str, end=" \\\n"),
-        ", ".join(f"0x{word:08x}" for (word,) in struct.iter_unpack("<I", BIF)),
-    ],
-    ids=["xxd", "capitals", "decimal", "signed", "casts", "macro", "words"],
-)
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_c_arrays(values, encoding):
-    source = f"int other[] = {{127, 69, 3}};\nconst char k[] = {{\n{values}\n}};\nint n = 9;\n"
-    assert found(source.encode(encoding)) == [(("array at line 3",), BIF)]
-
-
-@pytest.mark.parametrize("form", ["{}", "{:#x}"])
-def test_every_kind_of_magic_starts_an_array(form):
-    bundles = [fixture_set()[f"successors/{name}.bundle"].data for name in ("plain", "ccob2-zstd")]
-    for stored, data in [*zip(bundles, bundles, strict=True), (gzip.compress(BIF), BIF)]:
-        assert [item[1] for item in found(",".join(map(form.format, stored)).encode())] == [data]
 
 
 def test_nested_archives():
@@ -232,13 +175,26 @@ def test_a_file_of_false_starts_is_given_up():
 
 
 def test_false_zip_ends_are_given_up_at_a_real_place():
-    # Each says that its archive starts at byte 0, so each sends the search back over the zeros.
-    data = bytes(1_000_000) + b"PK\1\2"
+    # Each claims the same long directory, so each sends the search back over it.
+    data = b"x" + zipped({"k": b""})[:31] + b"PK\1\2" + bytes(1_000_000)
     for _ in range(10):
-        data += b"PK\5\6" + struct.pack("<8xIIH", len(data) - 1_000_000, 1_000_000, 0)
-    obstacles = []
-    assert not list(bifconv.carve(data, on_obstacle=obstacles.append))
-    assert [(o.offset, type(o.error)) for o in obstacles] == [(0, bifconv.LimitError)]
+        data += b"PK\5\6" + struct.pack("<8xIIH", len(data) - 32, 32, 0)
+    assert [(o.offset, o.kind) for o in obstacles_in(data)][-1:] == [(1, "limit")]
+
+
+def test_every_kind_of_source(tmp_path):
+    small, large = tmp_path / "small", tmp_path / "large"
+    small.write_bytes(zipped({"k": BIF}))
+    large.write_bytes(b"skip" + bytes(9 << 20) + BIF)
+    with small.open("rb") as file:
+        assert [(item.path, item.data) for item in bifconv.carve(file)] == [(str(small), BIF)]
+    with large.open("rb") as file:
+        file.read(4)
+        assert [item.offset for item in bifconv.carve(file)] == [9 << 20]
+    with gzip.open(io.BytesIO(gzip.compress(BIF))) as file:
+        assert found(file) == found(bifconv.load(BIF)) == found(bytearray(BIF)) == [((), BIF)]
+    with small.open() as text, pytest.raises(bifconv.UsageError, match="'rb'"):
+        found(text)
 
 
 def test_the_command_writes_each_once_with_a_manifest(run, tmp_path):

@@ -1,0 +1,1 @@
+"""Archives, compressed streams, installers and disk images: what may have binaries inside."""
