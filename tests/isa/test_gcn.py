@@ -52,6 +52,12 @@ def branch_if_scc0(words):
         ),
         ("gfx803", [0xBE810100], ".long 0xbe810100 ; s_mov_b64 s[1:2], s[0:1]"),
         ("gfx600", [0xBE803501], ".long 0xbe803501 ; s_mov_fed_b32 s0, s1"),
+        (
+            "gfx900",
+            [0x6601E0F9, 0x8E060600],
+            ".long 0x6601e0f9, 0x8e060600 ; v_ldexp_f16_sdwa v0, v0, sext(0.5) "
+            "dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:DWORD src1_sel:DWORD",
+        ),
         ("gfx803", [JUNK], ".long 0xffffffff"),
     ],
 )

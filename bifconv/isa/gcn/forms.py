@@ -49,7 +49,14 @@ _EXTENSIONS: dict[int, _SyntaxMaker] = {SDWA: sdwa.syntax, DPP: dpp.syntax}
 _SEGMENTS = ("FLAT", "SCRATCH", "GLOBAL", "reserved")
 
 
-ENDS = ("s_endpgm", "s_endpgm_saved", "s_endpgm_ordered_ps_done", "s_setpc_b64", "s_rfe_b64")
+ENDS = (
+    "s_endpgm",
+    "s_endpgm_saved",
+    "s_endpgm_ordered_ps_done",
+    "s_setpc_b64",
+    "s_rfe_b64",
+    "s_rfe_restore_b64",
+)
 """These end a program, a function or a trap handler."""
 _COUNTER_USERS = frozenset({*ENDS, "s_getpc_b64", "s_swappc_b64"})
 
@@ -65,7 +72,9 @@ class Form:
         """Whether it reads or changes the program counter."""
         self.unit = "control" if self.is_branch else unit
         modifiers = joined(tuple(syntax.modifiers), unused_mask)
-        self.fields = (*syntax.operands, modifiers)
+        self.fields = list(syntax.operands)
+        if syntax.modifiers:
+            self.fields.append(modifiers)
         self.restrictions = syntax.restrictions
         mnemonic = exact_if("raw" not in opcode.options, syntax.mnemonic)
         self.spell = speller(mnemonic, syntax.operands, modifiers)

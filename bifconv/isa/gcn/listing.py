@@ -23,21 +23,27 @@ class GcnListing(Listing):
 
     def __str__(self) -> str:
         labels = self._labels()
-        # With an empty line in front, a label can always be added to the line before its own.
-        lines = ["", *self._labelled_lines(labels)]
+        lines = self._labelled_lines(labels)
+        if not lines:
+            return ""
+        # A label is added to the end of the line before its own, so that no line moves.
+        heading = ""
         for index, label in labels.items():
-            lines[index] += f"\n{label}:"
-        text = "\n\t".join(lines).removeprefix("\n")
-        return f"{text}\n" if text else ""
+            if index == 0:
+                heading = f"{label}:\n"
+            else:
+                lines[index - 1] += f"\n{label}:"
+        lines[0] = f"{heading}\t{lines[0]}"
+        lines[-1] += "\n"
+        return "\n\t".join(lines)
 
     def summary(self) -> Summary:
         program = self._program_with_uses()
         data_bytes = len(program.leftover)
         units: Counter[str] = Counter()
         all_uses = 0
-        for (piece, use), times in Counter(
-            zip(program.pieces, program.decoded, strict=True)
-        ).items():
+        counts = Counter(zip(program.pieces, program.decoded, strict=True))
+        for (piece, use), times in counts.items():
             if use == usage.NO_INSTRUCTION:
                 data_bytes += len(piece) * times
             else:

@@ -68,6 +68,8 @@ def _operand(processor: Processor, opcode: Opcode, operand: Operand) -> Field:
         is_scalar = bits.is_scalar if processor.generation >= 9 else ABSENT
         signs = (bits.sign_extend, bits.negate, bits.absolute)
         takes_signs = opcode.name != "v_cndmask_b32"
+        if opcode.name == "v_ldexp_f16" and operand.role == "src1":
+            operand = operand._replace(type="1")  # LLVM 22 refuses some constants here.
         return field(
             _source, processor, operand.type, takes_signs, bits.register, is_scalar, *signs
         )

@@ -14,7 +14,7 @@ from bifconv.isa.gcn.memo import LIMIT, Memo
 NO_INSTRUCTION = -1
 """The use of what does not decode. It has every bit, so it survives `|`."""
 
-_BITS = {"v": Bits(0, 256), "s": Bits(256, 104)}
+_BITS = {"s": Bits(0, 104), "v": Bits(104, 256)}
 _LAST_REGISTER = re.compile(r"\b([sv])(?:\[\d+:)?(\d+)")
 
 
