@@ -13,7 +13,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def description_schema():
-    adapter = TypeAdapter(schema.Bif | schema.CodeObject | schema.Bundle)
+    adapter = TypeAdapter(schema.AnyFile)
 
     def tidy(node):
         """Titles only repeat the keys."""
@@ -28,7 +28,10 @@ def description_schema():
             """Defaults are parsed values, not YAML."""
             return self.generate_inner(schema["schema"])
 
-    head = {"$schema": WithoutDefaults.schema_dialect, "title": "A bifconv description, version 1"}
+    head = {
+        "$schema": WithoutDefaults.schema_dialect,
+        "title": "A bifconv description, versions 1 and 2",
+    }
     return head | tidy(adapter.json_schema(schema_generator=WithoutDefaults))
 
 

@@ -66,8 +66,13 @@ def command(*arguments, **options):
 
 
 def make(kernels=("add",), **keys):
-    """A small BIF 2.1 for Tahiti, unless `keys` say otherwise."""
-    return bifconv.build({"version": "2.1", "kernels": list(kernels), **keys})
+    """A small BIF 2.1 for Tahiti, unless `keys` say otherwise.
+
+    Version 1 of descriptions is not held to the rules, so the code can be any bytes.
+    """
+    return bifconv.build(
+        {"description_version": 1, "version": "2.1", "kernels": list(kernels), **keys}
+    )
 
 
 @cache

@@ -21,14 +21,14 @@ from bifconv.errors import UsageError
 )
 @options.overwrite
 def command(file: str, output: str, payload_files: bool, overwrite: bool) -> None:
-    """Describe a BIF in YAML that builds back to the same bytes."""
+    """Describe a BIF or CAL image in YAML that builds back to the same bytes."""
     from bifconv.descriptions.dump import dump, dump_with_files
     from bifconv.files.guard import Guard
     from bifconv.files.output import mode_like, save_tree
 
     if payload_files and output == "-":
         raise UsageError("--payload-files needs -o to name a file")
-    binary = batches.load_named(file, only_bif=True)
+    binary = batches.load_named(file)
     if payload_files:
         folder, name = os.path.split(output)
         text, files = dump_with_files(binary, os.path.splitext(name)[0] + ".payloads")

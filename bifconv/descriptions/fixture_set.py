@@ -3,20 +3,24 @@
 import pkgutil
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
+from itertools import product
 from typing import Any, NamedTuple
 
 import yaml
 
+from bifconv import yaml_reader
 from bifconv.descriptions import schema
-from bifconv.descriptions.build import bifs, build_with_sources, code_objects, validated
+from bifconv.descriptions.build import build, forms
+from bifconv.descriptions.build.forms import code_object
 from bifconv.descriptions.build.kernels import KernelBuilder
+from bifconv.descriptions.schema.validation import validated
 from bifconv.descriptions.schema.values import Sources
 from bifconv.errors import UsageError
 from bifconv.formats.bif.layouts import FAMILIES, VERSIONS, is_3x, parse_version
+from bifconv.model import Code
 from bifconv.model import chips as chip_table
 from bifconv.model.chips import Chip
 from bifconv.text import fold, split_commas
-from bifconv.yaml_reader import SafeDumper, SafeLoader
 
 _EXTENSIONS = {"bif": ".bin", "code-object": ".hsaco", "bundle": ".bundle"}
 
@@ -38,8 +42,25 @@ class Fixture(NamedTuple):
 class _Case(NamedTuple):
     name: str
     purpose: str
-    spec: dict[str, Any]
-    findings: list[str] | None = None
+    keys: dict[str, Any]
+
+
+class _Wanted(NamedTuple):
+    """An empty list takes everything."""
+
+    versions: list[str]
+    families: list[str]
+    chips: list[Chip]
+
+    def takes(self, spec: schema.AnyFile) -> bool:
+        version, family, chip = None, "hsa", None
+        if isinstance(spec, schema.Bif):
+            version, family, chip = spec.version, spec.family, spec.chip
+        if self.versions and version not in self.versions:
+            return False
+        if self.families and family not in self.families:
+            return False
+        return not self.chips or chip in self.chips
 
 
 def fixtures(
@@ -49,21 +70,19 @@ def fixtures(
 
     Each argument narrows the set. With `chips`, the matrix is made for those chips.
     """
-    wanted_versions = [parse_version(word) for word in split_commas(versions)]
-    wanted_chips = list(dict.fromkeys(chip_table.find_chip(word) for word in split_commas(chips)))
-    wanted_families = [fold(word) for word in split_commas(families)]
-    for family in set(wanted_families) - {*FAMILIES, "hsa"}:
+    wanted = _Wanted(
+        [parse_version(word) for word in split_commas(versions)],
+        [fold(word) for word in split_commas(families)],
+        list(dict.fromkeys(chip_table.find_chip(word) for word in split_commas(chips))),
+    )
+    for family in set(wanted.families) - {*FAMILIES, "hsa"}:
         raise UsageError(f"unknown family {family!r}; choose from {', '.join(FAMILIES)} and hsa")
-    table = yaml.load(pkgutil.get_data(__package__, "fixture_set.yaml") or b"", SafeLoader)
+    text = pkgutil.get_data(__package__, "fixture_set.yaml") or b""
+    table = yaml.load(text, yaml_reader.SafeLoader)
     chosen = []
-    for case in (*_matrix(table, wanted_chips), *_listed(table)):
-        spec = validated(case.spec, Sources(None))
-        program = bifs.program_of(spec) if isinstance(spec, schema.Bif) else None
-        if wanted_versions and not (program and program.version in wanted_versions):
-            continue
-        if wanted_families and (program.family if program else "hsa") not in wanted_families:
-            continue
-        if not wanted_chips or (isinstance(spec, schema.Bif) and spec.chip in wanted_chips):
+    for case in (*_matrix(table, wanted.chips), *_listed(table)):
+        spec = validated(case.keys, Sources(None))
+        if wanted.takes(spec):
             chosen.append(_fixture(case, spec))
     if not chosen:
         raise UsageError("no fixture has that combination of version, family and chip")
@@ -72,90 +91,127 @@ def fixtures(
 
 def _matrix(table: dict[str, Any], chosen: list[Chip]) -> Iterator[_Case]:
     def case(group: str, version: str, family: str, bits: int, chip: Chip | None) -> _Case:
-        name = "-".join((family, version, str(bits), *([chip.name.lower()] if chip else [])))
-        spec = {"version": version, "family": family, "bits": bits}
-        spec |= {"chip": chip.name} if chip else {}
-        purpose = "a plain file" + (f" for {chip.architecture}" if chip else "")
-        return _Case(f"{group}/{name}", purpose, {**spec, "kernels": table["kernels"]})
+        name, purpose = f"{group}/{family}-{version}-{bits}", "a plain file"
+        keys = {"version": version, "family": family, "bits": bits}
+        if chip:
+            name += f"-{chip.name.lower()}"
+            purpose += f" for {chip.architecture}"
+            keys["chip"] = chip.name
+        return _Case(name, purpose, keys | {"kernels": table["kernels"]})
 
-    usual: dict[str, list[Any]] = {"amdil": [chip_table.BY_NAME["tahiti"]], "cpu": [None]}
-    usual["hsail"] = [chip_table.BY_NAME["bonaire"]]
-    for family in FAMILIES:
-        for chip in chosen * (family != "cpu") if chosen else usual[family]:
-            for version in VERSIONS:
-                has_id = not chip or (chip.hsail_ids if family == "hsail" else chip.ids)
-                if has_id if is_3x(version) else family != "hsail":
-                    yield from (case("matrix", version, family, bits, chip) for bits in (32, 64))
-    for name in () if chosen else table["generations"]:
-        yield case("chips", "2.1", "amdil", 32, chip_table.find_chip(name))
+    by_name = chip_table.BY_NAME
+    devices: list[tuple[str, Chip | None]] = list(product(("amdil", "hsail"), chosen))
+    if not chosen:
+        devices = [("amdil", by_name["tahiti"]), ("cpu", None), ("hsail", by_name["bonaire"])]
+    for (family, chip), version, bits in product(devices, VERSIONS, (32, 64)):
+        if _exists(family, version, chip):
+            yield case("matrix", version, family, bits, chip)
+    if not chosen:
+        for name in table["generations"]:
+            yield case("chips", "2.1", "amdil", 32, chip_table.find_chip(name))
+
+
+def _exists(family: str, version: str, chip: Chip | None) -> bool:
+    """Whether a file of this family and version has a way to name the chip."""
+    if chip is None:
+        return True
+    if family == "amdil":
+        return bool(chip.ids) or not is_3x(version)
+    if version == "3.1":
+        return bool(chip.isa)
+    return version == "3.0" and bool(chip.hsail_ids)
 
 
 def _listed(table: dict[str, Any]) -> Iterator[_Case]:
     for group in ("oddities", "successors", "broken"):
         for name, entry in table[group].items():
-            spec = {
-                key: value for key, value in entry.items() if key not in ("purpose", "findings")
-            }
-            if "format" not in spec:
-                spec = {
-                    "version": "2.1",
-                    **({"chip": "Tahiti"} if "family" not in spec else {}),
-                    **spec,
-                }
-                spec.setdefault("kernels", table["kernels"])
-            findings = entry.get("findings", [name]) if group == "broken" else None
-            yield _Case(f"{group}/{name}", entry["purpose"], spec, findings)
+            keys: dict[str, Any] = {}
+            if group == "broken":
+                keys["findings"] = [name]
+            if "format" not in entry:
+                keys["version"] = "2.1"
+                if "family" not in entry:
+                    keys["chip"] = "Tahiti"
+            keys |= entry
+            if "format" not in entry:
+                keys.setdefault("kernels", table["kernels"])
+            purpose = keys.pop("purpose")
+            yield _Case(f"{group}/{name}", purpose, keys)
 
 
-def _fixture(case: _Case, spec: schema.Bif | schema.CodeObject | schema.Bundle) -> Fixture:
-    keys = {"description_version": schema.DESCRIPTION_VERSION, **case.spec}
-    description = f"# {case.purpose}\n" + yaml.dump(keys, Dumper=SafeDumper, sort_keys=False)
-    data, _ = build_with_sources(description, None)
-    expected = {
+def _fixture(case: _Case, spec: schema.AnyFile) -> Fixture:
+    keys = {"description_version": schema.DESCRIPTION_VERSION, **case.keys}
+    text = yaml.dump(keys, Dumper=yaml_reader.SafeDumper, sort_keys=False)
+    description = f"# {case.purpose}\n{text}"
+    data = build(description).to_bytes()
+    expected: dict[str, Any] = {
         "purpose": case.purpose,
         "sha256": sha256(data).hexdigest(),
-        "findings": case.findings or [],
+        "findings": list(spec.findings),
     }
-    if case.findings is None:
-        expected |= _contents(spec)
+    if not spec.findings:
+        expected |= {"format": spec.format, **_contents(spec)}
     return Fixture(case.name + _EXTENSIONS[spec.format], description, data, expected)
 
 
-def _contents(spec: schema.Bif | schema.CodeObject | schema.Bundle) -> dict[str, Any]:
+def _contents(spec: schema.AnyFile) -> dict[str, Any]:
     """In the terms of `bifconv info --json`."""
     if isinstance(spec, schema.Bundle):
-        members = [_contents(entry.code_object) for entry in spec.entries if entry.code_object]
-        version = f"ccob{spec.compression.version}" if spec.compression else None
-        kernels = [kernel for member in members for kernel in member["kernels"]]
-        return {"format": "bundle", "version": version, "family": "hsa", "kernels": kernels}
+        return _bundle_contents(spec)
     if isinstance(spec, schema.CodeObject):
-        program = code_objects.PROGRAM
-        facts: dict[str, Any] = {"version": str(spec.version), "chip": spec.target.processor}
-    else:
-        program = bifs.program_of(spec)
-        is_either = is_3x(spec.version) and not (spec.family == "hsail" and spec.kernels)
-        valid_as = ["3.0", "3.1"] if is_either else [spec.version]
-        facts = {"version": valid_as[0], "valid_as": valid_as, "chip": spec.chip and spec.chip.name}
-    kernels = [
-        _kernel(KernelBuilder(kernel, n, program), has_metadata=spec.version != 1)
-        for n, kernel in enumerate(spec.kernels)
-    ]
+        return _code_object_contents(spec)
+    if isinstance(spec, schema.Bif):
+        return _bif_contents(spec)
+    raise UsageError(f"the fixture set has no files of format {spec.format}")
+
+
+def _bundle_contents(spec: schema.Bundle) -> dict[str, Any]:
+    kernels = []
+    for entry in spec.entries:
+        if entry.code_object:
+            kernels += _code_object_contents(entry.code_object)["kernels"]
+    version = f"ccob{spec.compression.version}" if spec.compression else None
+    return {"version": version, "family": "hsa", "kernels": kernels}
+
+
+def _code_object_contents(spec: schema.CodeObject) -> dict[str, Any]:
+    kernels = []
+    for position, kernel in enumerate(spec.kernels):
+        builder = code_object.HsaKernel(kernel, position, code_object.PROGRAM)
+        kernels.append(_kernel(builder, has_metadata=spec.version != 1))
+    chip = spec.target.processor
     return {
-        "format": spec.format,
-        **facts,
-        "family": program.family,
-        "bits": program.bits,
+        "version": str(spec.version),
+        "chip": chip,
+        "family": "hsa",
+        "bits": 64,
         "kernels": kernels,
+    }
+
+
+def _bif_contents(spec: schema.Bif) -> dict[str, Any]:
+    builder = forms.builder_for(spec)
+    valid_as = [spec.version]
+    # Only HSAIL code tells 3.0 from 3.1.
+    if is_3x(spec.version) and not (spec.family == "hsail" and spec.kernels):
+        valid_as = ["3.0", "3.1"]
+    return {
+        "version": valid_as[0],
+        "valid_as": valid_as,
+        "chip": spec.chip and spec.chip.name,
+        "family": spec.family,
+        "bits": builder.program.bits,
+        "kernels": [_kernel(kernel, has_metadata=True) for kernel in builder.kernels],
     }
 
 
 def _kernel(builder: KernelBuilder, has_metadata: bool) -> dict[str, Any]:
     has_code = builder.spec.parts.get("image", b"") is not None
-    code, vgprs, sgprs, _, _ = builder.code if has_code else (None,) * 5
+    code = builder.code if has_code else Code()
     return {
         "name": builder.spec.name,
         "args": [argument.name for argument in builder.interface.args] if has_metadata else None,
-        "vgprs": vgprs,
-        "sgprs": sgprs,
-        "code_sha256": code and sha256(code).hexdigest(),
+        "vgprs": code.vgprs,
+        "sgprs": code.sgprs,
+        "code_sha256": code.code and sha256(code.code).hexdigest(),
     }

@@ -94,6 +94,12 @@ oddities:
       - {name: size_224, args: [int n], metadata: {record: {size: 224}}}
       - {name: size_272, args: [int n], metadata: {record: {size: 272, vector_hint: float4}}}
       - {name: size_164, args: [int n], metadata: {record: {size: 164, bits: 32}}}
+  metadata-224:
+    purpose: the 224-byte metadata of Catalyst 15.11, which later drivers cannot read
+    version: "3.1"
+    family: hsail
+    chip: Bonaire
+    kernels: [{name: add, args: [global int* out], metadata: {record: {size: 224}}}]
   late-chip-id:
     purpose: an HSAIL chip id that names different chips in different drivers
     version: "3.1"

@@ -226,7 +226,7 @@ def claims():
     same = [
         {"name": f"__OpenCL_k{n}_kernel", "section": ".big", "size": 1 << 20} for n in range(5000)
     ]
-    yield make(symbols=same, **big)
+    yield make(symbols=same, findings=["unreadable"], **big)
     empty = [{"name": f"s{n}", "section": ".big"} for n in range(5000)]
     yield make(
         symbols=[{"name": "n" * (1 << 20)}, *empty],

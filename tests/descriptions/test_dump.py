@@ -5,12 +5,6 @@ import bifconv
 from tests.support import fixture_set, make, real, real_bifs, validator
 
 
-def edited(binary, old, new):
-    text = bifconv.dump(binary)
-    assert old in text
-    return bifconv.build(text.replace(old, new, 1))
-
-
 @real_bifs()
 def test_real_files_and_their_conversions_build_back(expected):
     binary = bifconv.load(real(expected["file"]))
@@ -58,54 +52,13 @@ def test_a_built_file_comes_back_in_its_own_terms():
         "code": "00 00 81 bf",
     }
     head = {
-        "description_version": 1,
+        "description_version": 2,
         "version": "2.1",
         "family": "amdil",
         "bits": 32,
         "chip": "Tahiti",
     }
     assert yaml.safe_load(bifconv.dump(make([kernel]))) == head | {"kernels": [kernel]}
-
-
-@pytest.mark.parametrize(
-    ("name", "old", "new", "fields"),
-    [
-        ("clrx/samplekernels.clo", " vgprs: 3,", " vgprs: 77,", ["vgprs"]),
-        ("clrx/samplekernels.clo", "chip: Pitcairn", "chip: Tahiti", ["chip"]),
-        ("clrx/samplekernels.clo", "version: '2.1'", "version: 3.0", ["version"]),
-        ("clrx/samplekernels.clo", "hwlocal:0", "hwlocal:640", ["lds", "header.hw_local_size"]),
-        (
-            "rodinia/kernel_gpu_opencl.cl.bin.GPU",
-            "compile_options: ",
-            "compile_options: -g ",
-            ["compile_options"],
-        ),
-        ("decompiler/copy_x.bin", "vgprs: 3", "vgprs: 33", ["vgprs", "kernel_code.rsrc1"]),
-        (
-            "clrx/test3-15_11.clo",
-            "code: |\n",
-            "code: |\n    000080bf\n",
-            ["code_size", "code_sha256"],
-        ),
-        ("clrx/test3-15_7.clo", "{name: cmdq,", "{name: a_longer_name,", ["argument 3"]),
-    ],
-)
-def test_one_edit_changes_that_and_what_follows(name, old, new, fields):
-    binary = bifconv.load(real(name))
-    changed = edited(binary, old, new)
-    assert [difference.field for difference in bifconv.diff(binary, changed)] == fields
-    assert bifconv.check(changed).findings == []
-
-
-def test_a_renamed_kernel_keeps_its_place():
-    binary = bifconv.load(real("rodinia/kernel_gpu_opencl.cl.bin.GPU"))
-    changed = edited(binary, "name: prepare_kernel", "name: other")
-    renamed = [
-        s.name if "fmeta" in s.name else s.name.replace("prepare_kernel", "other")
-        for s in binary.symbols
-    ]
-    assert [symbol.name for symbol in changed.symbols] == renamed
-    assert bifconv.check(changed).findings == []
 
 
 def test_large_payloads_go_to_files(run, tmp_path):

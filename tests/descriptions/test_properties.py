@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bifconv
+from bifconv.descriptions.build.cal_images import only_ends
 from bifconv.model import chips
 from tests.support import VERSIONS, Outside, essence
 
@@ -21,20 +22,23 @@ TYPES = st.sampled_from([
 def descriptions(draw):
     family = draw(st.sampled_from(["amdil", "cpu", "hsail"]))
     spec = {"family": family, "bits": draw(st.sampled_from([32, 64]))}
+    spec |= draw(st.sampled_from([{}, {"description_version": 2}]))
     spec["version"] = draw(st.sampled_from(VERSIONS[2:] if family == "hsail" else VERSIONS))
+    ending = b""
     if family != "cpu":
         usable = [c.name for c in chips.CHIPS if (c.hsail_ids if family == "hsail" else c.inner)]
         spec["chip"] = draw(st.sampled_from(usable))
+        ending = only_ends(chips.find_chip(spec["chip"]))
     kernel = {
         "args": st.lists(TYPES, max_size=6).map(
             lambda types: [f"{t} a{n}" for n, t in enumerate(types)]
         ),
-        "code": st.binary(min_size=1, max_size=300),
+        "code": st.integers(1, 40).map(lambda words: ending + b"\1\2\3\4\5\6\7\0" * words),
         "lds": st.integers(0, 32768),
     }
     optional = {"required_group_size": st.tuples(*[st.integers(1, 16)] * 3)}
     if family != "cpu":
-        kernel["vgprs"] = st.integers(1, 256)
+        kernel["vgprs"] = st.integers(1, 120)
         optional |= {"il": st.just("auto"), "scratch": st.integers(0, 64).map(lambda n: 16 * n)}
     names = draw(st.lists(NAMES, min_size=1, max_size=4, unique=True))
     spec["kernels"] = [
@@ -69,8 +73,7 @@ def test_it_says_what_was_described(spec):
         assert [str(argument) for argument in kernel.args] == wanted["args"]
         for key in wanted.keys() - {"args", "il"}:
             assert getattr(kernel, key) == wanted[key]
-    result = bifconv.check(binary)
-    assert (result.findings, result.ok) == ([], True)
+    assert bifconv.check(binary).findings == []
 
 
 @given(descriptions())

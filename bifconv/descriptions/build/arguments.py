@@ -1,20 +1,22 @@
 """From OpenCL C declarations to arguments, laid out as AMD's drivers lay them out."""
 
 import re
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from itertools import count
 from typing import NamedTuple
 
 from bifconv.descriptions import schema
 from bifconv.descriptions.schema.mistakes import MistakeError, at
 from bifconv.model.interface import ACCESSES, HIDDEN_PREFIX, IMAGES, KIND_SPACES, SCALARS, Argument
-from bifconv.text import nearest
+from bifconv.text import listed, nearest
 
 LANES = (2, 3, 4, 8, 16)
 DEFAULT_UAV = 11
+UAV_MEMORIES = ("uav", "c")
+"""The kinds of memory whose pointers have a UAV id."""
 
-_SPACES = ("global", "constant", "local", "private")
+_POINTER_SPACES = ("global", "constant", "local")
 _QUALIFIERS = ("const", "restrict", "volatile")
 _SLOT = 16
 _HSAIL_BUFFER_ID = 7
@@ -42,9 +44,10 @@ _DECLARATION = re.compile(r"([\w\s*]*[\s*])([^\W\d][\w.]*)")
 class Convention(NamedTuple):
     """What the layout depends on."""
 
-    family: str
     bits: int
     is_gcn: bool
+    is_hsail: bool = False
+    is_amdil: bool = False
 
 
 def size_of(argument: Argument) -> int:
@@ -55,7 +58,8 @@ def size_of(argument: Argument) -> int:
     return _BYTES[argument.element] * (4 if length == 3 else length)
 
 
-def hidden_arguments(bits: int) -> list[Argument]:
+@cache
+def hidden_arguments(bits: int) -> tuple[Argument, ...]:
     """The six that Catalyst puts first in the HSAIL family."""
     value = Argument(
         "", "size_t", "value", "private", element=f"u{bits}", length=1, constant_buffer=1
@@ -71,72 +75,88 @@ def hidden_arguments(bits: int) -> list[Argument]:
         "vqueue_pointer",
         "aqlwrap_pointer",
     )
-    return [
-        (
-            printf._replace(resource_id=_HSAIL_BUFFER_ID) if name == "printf_buffer" else value
-        )._replace(name=HIDDEN_PREFIX + name, offset=_SLOT * position)
-        for position, name in enumerate(names)
-    ]
+    hidden = []
+    for position, name in enumerate(names):
+        argument = value
+        if name == "printf_buffer":
+            argument = printf._replace(resource_id=_HSAIL_BUFFER_ID)
+        hidden.append(argument._replace(name=HIDDEN_PREFIX + name, offset=_SLOT * position))
+    return tuple(hidden)
 
 
 def lay_out(
     specs: Sequence[schema.Argument], convention: Convention, start: int = 0
 ) -> list[Argument]:
-    """Each argument with its offset and its resource."""
-    counters = {name: count(first) for name, first in (("uav", DEFAULT_UAV + 1), ("hc", 2))}
-    arguments: list[Argument] = []
-    names = set()
+    """Each argument with its offset and its resource, from slot `start` on."""
+    counters: dict[str, Iterator[int]] = {"uav": count(DEFAULT_UAV + 1), "hc": count(2)}
+    arguments: dict[str | None, Argument] = {}
     offset = start * _SLOT
     for position, spec in enumerate(specs):
         with at("args", position):
             argument = _declared(spec, convention.bits)
-            if argument.name in names:
+            if argument.name in arguments:
                 raise MistakeError(f"a second argument called {argument.name}")
-        names.add(argument.name)
         memory, number = None, None
         if argument.kind in ("pointer", "pipe"):
             memory = spec.memory or _memory(argument, convention)
-            if convention.family == "hsail":
-                number = _HSAIL_BUFFER_ID
-            elif memory == "hl":
-                number = 1
-            elif convention.is_gcn or memory == "hc":
-                number = next(counters["hc" if memory == "hc" else "uav"])
-            else:
-                number = DEFAULT_UAV
+            number = _buffer_id(memory, convention, counters)
         elif argument.kind != "value":
             # Images that are read and images that are written are numbered apart.
-            number = next(
-                counters.setdefault(f"{argument.kind} {argument.access == 'read_only'}", count())
-            )
-        offset = offset if spec.offset is None else spec.offset
-        arguments.append(
-            argument._replace(
-                offset=offset,
-                constant_buffer=1,
-                memory=memory,
-                resource_id=number if spec.id is None else spec.id,
-            )
+            group = f"{argument.kind} {argument.access == 'read_only'}"
+            number = next(counters.setdefault(group, count()))
+        if spec.offset is not None:
+            offset = spec.offset
+        if spec.id is not None:
+            number = spec.id
+        arguments[argument.name] = argument._replace(
+            offset=offset, constant_buffer=1, memory=memory, resource_id=number
         )
-        offset += _slot_bytes(argument, convention.family)
-    return arguments
+        offset += _slot_bytes(argument, convention)
+    return list(arguments.values())
+
+
+def with_uav_ids(arguments: list[Argument], ids: Mapping[str, int]) -> list[Argument]:
+    """`arguments` with new ids for the pointers that `ids` names."""
+    pointers = [argument.name or "" for argument in arguments if argument.memory in UAV_MEMORIES]
+    for name in ids:
+        if name not in pointers:
+            known = listed(pointers) or "none"
+            raise MistakeError(f"not a pointer in a UAV; those are: {known}", "uav_ids", name)
+    changed = []
+    for argument in arguments:
+        if argument.name in ids:
+            argument = argument._replace(resource_id=ids[argument.name or ""])
+        changed.append(argument)
+    return changed
+
+
+def _buffer_id(memory: str, convention: Convention, counters: dict[str, Iterator[int]]) -> int:
+    if convention.is_hsail:
+        return _HSAIL_BUFFER_ID
+    if memory == "hl":
+        return 1
+    if memory == "hc":
+        return next(counters["hc"])
+    if convention.is_gcn:
+        return next(counters["uav"])
+    return DEFAULT_UAV
 
 
 def _memory(argument: Argument, convention: Convention) -> str:
     if argument.address_space == "local":
-        return "l" if convention.family == "hsail" else "hl"
+        return "l" if convention.is_hsail else "hl"
     if argument.address_space == "constant":
         return "c" if convention.is_gcn else "hc"
     return "uav"
 
 
-def _slot_bytes(argument: Argument, family: str) -> int:
+def _slot_bytes(argument: Argument, convention: Convention) -> int:
     if argument.kind == "image":
         return 2 * _SLOT
     if argument.kind != "value":
         return _SLOT
     # AMDIL drivers give a long3 one slot, though it needs two.
-    if family == "amdil" and argument.length == 3 and argument.element in ("i64", "u64"):
+    if convention.is_amdil and argument.length == 3 and argument.element in ("i64", "u64"):
         return _SLOT
     # Each lane of a vector takes at least four bytes.
     size = size_of(argument) * max(1, 4 // _BYTES.get(argument.element or "", 4))
@@ -151,7 +171,7 @@ def _declared(spec: schema.Argument, bits: int) -> Argument:
             f"{spec.declare[:80]!r} is not a declaration such as 'global const float* in'"
         )
     words = match[1].replace("*", " * ").split()
-    keywords = (*_SPACES, *_QUALIFIERS, *ACCESSES.values(), "pipe")
+    keywords = (*_POINTER_SPACES, "private", *_QUALIFIERS, *ACCESSES.values(), "pipe")
     marks = {word.removeprefix("__") for word in words} & {*keywords}
     base = " ".join(word for word in words if word != "*" and word.removeprefix("__") not in marks)
     kind, element, length = _resolve(base, spec.size, bits, keywords)
@@ -174,22 +194,32 @@ def _declared(spec: schema.Argument, bits: int) -> Argument:
             length=1,
             alignment=256,
         )
-    if "*" not in words:
-        if base == "void" or (element in ("struct", "union") and length is None):
-            raise MistakeError(
-                f"{base} has no known size; write {{declare: {spec.declare}, size: BYTES}}"
-            )
-        return argument._replace(access=access or "read_only") if kind == "image" else argument
-    space = next((word for word in _SPACES[:3] if word in marks), None)
-    if space is None or kind != "value":
+    if "*" in words:
+        return _pointer(argument._replace(access=access), marks, spec.alignment)
+    if base == "void" or (element in ("struct", "union") and length is None):
+        raise MistakeError(
+            f"{base} has no known size; write {{declare: {spec.declare}, size: BYTES}}"
+        )
+    if kind == "image":
+        return argument._replace(access=access or "read_only")
+    return argument
+
+
+def _pointer(target: Argument, marks: set[str], alignment: int | None) -> Argument:
+    """A pointer to `target`. `marks` are the keywords of its declaration."""
+    space = next((word for word in _POINTER_SPACES if word in marks), None)
+    if space is None or target.kind != "value":
         raise MistakeError("a pointer must be to global, constant or local data")
-    is_read_only = space == "constant" or (space == "global" and "const" in marks)
-    return argument._replace(
+    usual_access = "read_write"
+    if space == "constant" or (space == "global" and "const" in marks):
+        usual_access = "read_only"
+    usual_alignment = size_of(target) if target.length else 4
+    return target._replace(
         kind="pointer",
         address_space=space,
-        access=access or ("read_only" if is_read_only else "read_write"),
+        access=target.access or usual_access,
         length=1,
-        alignment=spec.alignment or (size_of(argument) if length else 4),
+        alignment=alignment or usual_alignment,
     )
 
 
@@ -213,11 +243,12 @@ def _resolve(
 
 def kernarg_layout(arguments: Sequence[Argument], bits: int) -> list[tuple[int, int]]:
     """Each argument's size and alignment in HSA's kernarg segment."""
-    sizes = [size_of(argument) if argument.kind == "value" else bits // 8 for argument in arguments]
-    return [
-        (size, 8 if a.element == "struct" else size)
-        for a, size in zip(arguments, sizes, strict=True)
-    ]
+    places = []
+    for argument in arguments:
+        size = size_of(argument) if argument.kind == "value" else bits // 8
+        alignment = 8 if argument.element == "struct" else size
+        places.append((size, alignment))
+    return places
 
 
 def kernarg_bytes(arguments: Sequence[Argument], bits: int) -> int:

@@ -1,29 +1,20 @@
-"""A code object of version 1 or 2 from its description."""
+"""The sections, symbols and notes of a code object, alone or inside a BIF 3.1."""
 
 from collections.abc import Sequence
-from typing import Any
 
-import yaml
-
-from bifconv import limits, text
+from bifconv import text
 from bifconv.descriptions import schema
-from bifconv.descriptions.build import arguments, layout
-from bifconv.descriptions.build.kernels import KernelBuilder, Program
+from bifconv.descriptions.build import layout
 from bifconv.descriptions.build.layout import Draft
-from bifconv.descriptions.build.linking import link, linked_sections
-from bifconv.descriptions.schema.mistakes import at
+from bifconv.descriptions.build.linking import linked_sections
+from bifconv.descriptions.schema.mistakes import MistakeError
 from bifconv.elf.assembly import Entry
 from bifconv.elf.model import Elf, Section
 from bifconv.elf.notes import Note
 from bifconv.elf.relocations import Relocation, write_relocations
-from bifconv.elf.writer import write
-from bifconv.formats.hsa import notes, packing, target
-from bifconv.model import Argument, chips
+from bifconv.formats.hsa import packing
 from bifconv.model.names import hsail_name
 from bifconv.structs import elf, hsa
-
-PROGRAM = Program("", "hsa", 64, chips.BY_NAME["fiji"])
-"""Kernels here depend on their chip only for its being GCN."""
 
 _LOADED = elf.SHF_ALLOC | elf.SHF_WRITE
 _DATA_1 = {
@@ -34,36 +25,6 @@ _DATA_1 = {
 _TEXT_2 = Section(".text", flags=elf.SHF_ALLOC | elf.SHF_EXECINSTR, align=hsa.KERNEL_ALIGNMENT)
 _HANDLE = bytes(8)
 _SHF_MERGE = 0x10
-_VALUE_KINDS = {"value": "ByValue", "pointer": "GlobalBuffer"}
-
-
-def build(spec: schema.CodeObject) -> bytes:
-    """A code object that stands alone. Version 2 is linked, as a runtime would load it."""
-    with at("target"):
-        isa = target.to_isa(spec.target)
-    builders = [
-        KernelBuilder(kernel, number, PROGRAM) for number, kernel in enumerate(spec.kernels)
-    ]
-    kernels = []
-    for builder in builders:
-        with at("kernels", builder.position):
-            builder.reject_foreign_keys()
-            kernels.append((builder.spec.name, builder.headed()))
-    if spec.version == 1:
-        described = notes.finalizer_notes(isa, 64, spec.stamp, packing.CALL_CONVENTION)
-        flags = int(bool(spec.target.xnack))
-    else:
-        name = f"amdgcn-amd-amdhsa--gfx{isa[0]}{isa[1]}{isa[2]:x}"
-        described = [
-            notes.version_note(2, 1),
-            notes.isa_note(isa),
-            notes.text_note("isa_name", name),
-        ]
-        described.append(notes.text_note("yaml", _metadata(builders)))
-        flags = chips.PROCESSORS[spec.target.processor]
-        flags |= 0x100 * bool(spec.target.xnack) | 0x200 * bool(spec.target.sramecc)
-    image = finish(draft(spec, kernels, described, spec.version, flags, spec.stamp), spec)
-    return write(link(image) if spec.version == 2 else image, limits.BUILT_BYTES)
 
 
 def draft(
@@ -99,8 +60,7 @@ def draft(
     entries += _initialisers(spec, sections, _data_section("readonly_agent", version).name)
     entries += layout.extra_entries(spec)
 
-    described = described if spec.notes is None else list(map(_note, spec.notes))
-    sections = packing.with_tables(sections, [*described, *map(_note, spec.extra_notes)])
+    sections = packing.with_tables(sections, _notes(spec, described))
     if version == 1:
         return Draft(packing.new_header(flags=flags), entries, sections, packing.segments)
     sections[".comment"] = Section(".comment", text.encode(comment) + b"\0")
@@ -109,8 +69,24 @@ def draft(
     return Draft(packing.new_header(elf.ET_DYN, flags), entries, linked_sections(sections))
 
 
-def _note(given: schema.HsaNote) -> Note:
-    return Note(text.encode(given.owner) + b"\0", given.type, given.data)
+def _notes(spec: schema.CodeObjectContents, usual: list[Note]) -> list[Note]:
+    found = list(usual) if spec.notes is None else []
+    for key in ("notes", "extra_notes"):
+        for position, given in enumerate(getattr(spec, key) or ()):
+            data = given.data
+            if given.size is not None:
+                if data or given.type not in [note.type for note in usual]:
+                    reason = "it is for one of the usual notes, in place of data"
+                    raise MistakeError(reason, key, position, "size")
+                data = resized(usual, given.type, given.size)
+            found.append(Note(text.encode(given.owner) + b"\0", given.type, data))
+    return found
+
+
+def resized(usual: list[Note], kind: int, size: int) -> bytes:
+    """The data of the usual note of a type, cut or padded with zeros."""
+    data = next(note.data for note in usual if note.type == kind)
+    return data[:size].ljust(size, b"\0")
 
 
 def _data_section(segment: str, version: int) -> Section:
@@ -128,18 +104,12 @@ def _initialisers(
     entries = []
     accesses = {name: number for number, name in hsa.IMAGE_ACCESSES.items()}
     for given in (*spec.samplers, *spec.images):
-        fields = {
-            name: hsa.INITIALISER_ENUMS[name].index(value)
-            if name in hsa.INITIALISER_ENUMS
-            else value
-            for name, value in given
-            if name not in ("name", "access")
-        }
+        fields = {name: value for name, value in given if name not in ("name", "access")}
+        for name in fields.keys() & hsa.INITIALISER_ENUMS:
+            fields[name] = hsa.INITIALISER_ENUMS[name].index(fields[name])
         if not isinstance(given, schema.ImageInitialiser):
-            name, data = (
-                ".hsaimage_samplerinit",
-                hsa.SAMPLER_DESCRIPTOR.build(hsa.SamplerDescriptor(**fields)),
-            )
+            name = ".hsaimage_samplerinit"
+            data = hsa.SAMPLER_DESCRIPTOR.build(hsa.SamplerDescriptor(**fields))
         else:
             descriptor = hsa.ImageDescriptor(kind=accesses[given.access], **fields)
             name, data = ".hsaimage_imageinit", hsa.IMAGE_DESCRIPTOR.build(descriptor)
@@ -153,7 +123,7 @@ def _initialisers(
 
 
 def finish(drafted: Draft, spec: schema.CodeObjectContents) -> Elf:
-    """The picture, with a relocation that ties each initialiser to its handle."""
+    """The ELF file, with a relocation that ties each initialiser to its handle."""
     image = layout.finish(drafted, spec)
     handles = [(hsa.R_SAMPLER, s.name) for s in spec.samplers] + [
         (hsa.R_IMAGE, i.name) for i in spec.images
@@ -169,66 +139,8 @@ def finish(drafted: Draft, spec: schema.CodeObjectContents) -> Elf:
     ]
     home = by_name[handles[0][1]].section if relocations else 0
     data, table = write_relocations(relocations, 64), image.symbol_table() or 0
-    sections = [
-        section._replace(data=data, link=table, info=home)
-        if section.name == f".rela{image.sections[home].name}"
-        else section
-        for section in image.sections
-    ]
+    sections = list(image.sections)
+    for index, section in enumerate(sections):
+        if section.name == f".rela{image.sections[home].name}":
+            sections[index] = section._replace(data=data, link=table, info=home)
     return image._replace(sections=tuple(sections))
-
-
-def _metadata(builders: list[KernelBuilder]) -> str:
-    kernels = []
-    for builder in builders:
-        interface, code, header = builder.interface, builder.code, builder.usual_kernel_code()
-        kernel: dict[str, Any] = {
-            "Name": builder.spec.name,
-            "SymbolName": f"{builder.spec.name}@kd",
-        }
-        kernel |= {"Language": "OpenCL C", "LanguageVersion": [1, 2]}
-        if interface.required_group_size:
-            kernel["Attrs"] = {"ReqdWorkGroupSize": list(interface.required_group_size)}
-        places = arguments.kernarg_layout(interface.args, 64)
-        kernel["Args"] = [
-            _argument(a, *place) for a, place in zip(interface.args, places, strict=True)
-        ]
-        kernel["CodeProps"] = {
-            "KernargSegmentSize": header.kernarg_bytes,
-            "GroupSegmentFixedSize": code.lds,
-            "PrivateSegmentFixedSize": code.scratch,
-            "KernargSegmentAlign": 8,
-            "WavefrontSize": 64,
-            "NumSGPRs": code.sgprs,
-            "NumVGPRs": code.vgprs,
-            "MaxFlatWorkGroupSize": 256,
-        }
-        kernels.append(kernel)
-    document: dict[str, Any] = {"Version": [1, 0]}
-    printf = [
-        ":".join(
-            map(str, (number, len(sizes), *sizes, form.replace(":", "\\72").replace("\n", "\\n")))
-        )
-        for builder in builders
-        for number, sizes, form in builder.interface.printf or ()
-    ]
-    document |= {"Printf": printf} if printf else {}
-    return yaml.safe_dump(
-        {**document, "Kernels": kernels}, sort_keys=False, explicit_start=True, explicit_end=True
-    )
-
-
-def _argument(argument: Argument, size: int, alignment: int) -> dict[str, Any]:
-    kind = _VALUE_KINDS.get(argument.kind, argument.kind.title())
-    fields = {
-        "Name": argument.name,
-        "TypeName": argument.type,
-        "Size": size,
-        "Align": alignment,
-        "ValueKind": "DynamicSharedPointer" if argument.address_space == "local" else kind,
-    }
-    if argument.kind == "pointer":
-        fields["AddrSpaceQual"] = str(argument.address_space).title()
-    elif argument.access:
-        fields["AccQual"] = argument.access.title().replace("_", "")
-    return fields | {f"Is{qualifier.title()}": True for qualifier in argument.qualifiers}

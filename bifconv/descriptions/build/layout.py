@@ -54,6 +54,8 @@ def in_order(entries: Sequence[Entry], mentions: Sequence[str], key: str) -> lis
     A mention with nothing to match is passed over and what is not mentioned goes last, so that an
     order outlives a kernel that is added, removed or renamed.
     """
+    if not mentions:
+        return list(range(len(entries)))
     by_role: dict[str, list[int]] = defaultdict(list)
     for number, entry in enumerate(entries):
         by_role[entry.role].append(number)
@@ -105,14 +107,7 @@ def finish(draft: Draft, spec: schema.ElfFile) -> Elf:
         position = {id(entry): number for number, entry in enumerate(entries)}
         listed = in_order(draft.entries, layout.symbol_order, "symbol_order")
         symbol_order = [position[id(draft.entries[number])] for number in listed]
-    names = {entry.name for entry in entries}
-    for number, symbol in enumerate(spec.symbols):
-        if symbol.alias_of is not None and symbol.alias_of not in names:
-            guess = nearest(symbol.alias_of, [name or "" for name in names])
-            raise MistakeError(
-                f"no such symbol; the nearest is {guess}", "symbols", number, "alias_of"
-            )
-
+    _check_aliases(spec, entries)
     sections = _sections(usual_sections(draft, entries, keys), spec)
     with at("layout", "header"):
         header = with_fields(draft.header, layout.header)
@@ -121,17 +116,28 @@ def finish(draft: Draft, spec: schema.ElfFile) -> Elf:
                 "the class follows from bits; overrides.header can falsify it", "ei_class"
             )
     elf = assemble(header, sections, entries, symbol_order, keys, layout.null_symbol)
-    segments = (
-        draft.segments(elf)
-        if layout.segments is None
-        else _segments(layout.segments, list(sections))
-    )
+    _within(limits.SYMBOLS, len(elf.symbols), "symbols")
+    if layout.segments is None:
+        segments = draft.segments(elf)
+    else:
+        segments = _segments(layout.segments, list(sections))
+    with at("layout"):
+        _within(limits.SEGMENTS, len(segments), "segments")
     return elf._replace(
         segments=segments,
         segment_table=_place(layout.segment_table),
         section_table=_place(layout.section_table),
         tail=layout.tail,
     )
+
+
+def _check_aliases(spec: schema.ElfFile, entries: list[Entry]) -> None:
+    names = {entry.name for entry in entries}
+    for number, symbol in enumerate(spec.symbols):
+        if symbol.alias_of is not None and symbol.alias_of not in names:
+            guess = nearest(symbol.alias_of, [name or "" for name in names])
+            reason = f"no such symbol; the nearest is {guess}"
+            raise MistakeError(reason, "symbols", number, "alias_of")
 
 
 def _place(given: schema.Place) -> Place:
@@ -145,8 +151,6 @@ def _index(key: str, keys: list[str], *path: str | int) -> int:
 
 
 def _sections(usual: dict[str, Section], spec: schema.ElfFile) -> dict[str, Section]:
-    if len(usual) + len(spec.sections) > 2 * limits.SECTIONS:
-        raise MistakeError(f"more than the limit of {limits.SECTIONS:,}", "sections")
     given: dict[str, tuple[int, schema.Section]] = {}
     for position, section in enumerate(spec.sections):
         key = section.name if section.id is None else section.id
@@ -156,20 +160,30 @@ def _sections(usual: dict[str, Section], spec: schema.ElfFile) -> dict[str, Sect
     keys = list(
         dict.fromkeys(["", *(key for key in spec.layout.sections if key in present), *present])
     )
+    _within(limits.SECTIONS, len(keys), "sections")
     sections = {key: usual.get(key) or new_section(key) for key in keys}
     for key, (position, section) in given.items():
-        fields = {
-            name: value
-            for name in ("data", *SECTION_FIELDS)
-            if (value := getattr(section, name)) is not None
-        }
-        if isinstance(link := section.link, str):
-            link = _index(link, keys, "sections", position, "link")
-        fields |= {"link": link} if link is not None else {}
-        fields |= {"place": _place(section.place)} if section.place else {}
-        offsets = tuple(section.name_offsets or ())
-        sections[key] = sections[key]._replace(name=section.name, name_offsets=offsets, **fields)
+        with at("sections", position):
+            sections[key] = _changed(sections[key], section, keys)
     return sections
+
+
+def _changed(usual: Section, given: schema.Section, keys: list[str]) -> Section:
+    fields = {
+        name: value
+        for name in ("data", "link", *SECTION_FIELDS)
+        if (value := getattr(given, name)) is not None
+    }
+    if isinstance(given.link, str):
+        fields["link"] = _index(given.link, keys, "link")
+    if given.place:
+        fields["place"] = _place(given.place)
+    return usual._replace(name=given.name, name_offsets=tuple(given.name_offsets or ()), **fields)
+
+
+def _within(limit: int, count: int, key: str) -> None:
+    if count > limit:
+        raise MistakeError(f"{count:,} {key} would pass the limit of {limit:,}", key)
 
 
 def _segments(given: list[schema.Segment], keys: list[str]) -> tuple[Segment, ...]:

@@ -3,7 +3,7 @@
 import struct
 
 from bifconv import limits
-from bifconv.elf.model import Elf, Section, Symbol
+from bifconv.elf.model import Elf, Section, Segment, Symbol
 from bifconv.elf.relocations import read_relocations, write_relocations
 from bifconv.elf.tables import read_tables
 from bifconv.elf.writer import string_table, write
@@ -12,6 +12,7 @@ from bifconv.structs import elf
 
 _SHT_HASH, _SHT_DYNAMIC, _PT_DYNAMIC = 5, 6, 2
 _DT_HASH, _DT_STRTAB, _DT_SYMTAB, _DT_STRSZ, _DT_SYMENT = 4, 5, 6, 10, 11
+_PF_X, _PF_W, _PF_R = 1, 2, 4
 _SYMBOL = elf.SYMBOL_ENTRY[64]
 
 
@@ -60,9 +61,13 @@ def _at(image: Elf, addresses: list[int]) -> Elf:
     )
     # One bucket, whose chain runs through every symbol, is a valid hash table.
     chain = (1, len(exported), len(exported) - 1, 0, *range(len(exported) - 1))
+    entries = [
+        (start, symbol.value, symbol.size, symbol.info, symbol.other, symbol.section)
+        for start, symbol in zip(starts, exported, strict=True)
+    ]
     filled = {
         ".dynsym": (
-            _SYMBOL.build_table([(at, *s[1:]) for at, s in zip(starts, exported, strict=True)]),
+            _SYMBOL.build_table(entries),
             dynstr,
         ),
         ".hash": (struct.pack(f"<{len(chain)}I", *chain), dynsym),
@@ -79,16 +84,23 @@ def _at(image: Elf, addresses: list[int]) -> Elf:
             )
         elif section.type == elf.SHT_SYMTAB:
             section = section._replace(info=len(symbols) - len(exported) + 1)
-        sections.append(
-            section := section._replace(data=data, link=linked, address=addresses[number])
-        )
-        flags = (
-            4 | 2 * bool(section.flags & elf.SHF_WRITE) | bool(section.flags & elf.SHF_EXECINSTR)
-        )
-        also = {elf.SHT_NOTE: [elf.PT_NOTE], _SHT_DYNAMIC: [_PT_DYNAMIC]}.get(section.type, [])
-        if section.flags & elf.SHF_ALLOC:
-            segments += [covering(number, section, kind, flags) for kind in (elf.PT_LOAD, *also)]
+        section = section._replace(data=data, link=linked, address=addresses[number])
+        sections.append(section)
+        segments += _segments(number, section)
     segments.sort(key=lambda segment: segment.header.p_type)
     return image._replace(
         sections=tuple(sections), symbols=symbols, segments=image.segments or tuple(segments)
     )
+
+
+def _segments(number: int, section: Section) -> list[Segment]:
+    """The segments that load a section, and that point a loader to it."""
+    if not section.flags & elf.SHF_ALLOC:
+        return []
+    flags = _PF_R
+    if section.flags & elf.SHF_WRITE:
+        flags |= _PF_W
+    if section.flags & elf.SHF_EXECINSTR:
+        flags |= _PF_X
+    also = {elf.SHT_NOTE: [elf.PT_NOTE], _SHT_DYNAMIC: [_PT_DYNAMIC]}.get(section.type, [])
+    return [covering(number, section, kind, flags) for kind in (elf.PT_LOAD, *also)]

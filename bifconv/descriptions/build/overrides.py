@@ -48,7 +48,7 @@ class _ElfPatcher:
     def apply(self, overrides: schema.Overrides) -> None:
         record = SYMBOL_ENTRY[self._bits]
         table = self._elf.symbol_table() or 0
-        start, size = self._tables.sections[table][4:6]
+        start, size = self._tables.sections[table].sh_offset, self._tables.sections[table].sh_size
         for name, fields in overrides.symbols.items():
             for number in self._find(name, "symbols", name):
                 self._set(record, start + number * record.size, fields, "symbols", name)

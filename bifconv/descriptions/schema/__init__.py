@@ -4,10 +4,11 @@
 """
 
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, PlainValidator
 
+from bifconv import text
 from bifconv.descriptions.schema.values import (
     BLOB_KEYS,
     U8,
@@ -16,15 +17,18 @@ from bifconv.descriptions.schema.values import (
     U64,
     Alignment,
     Hex,
+    KernelName,
     Name,
     Node,
     Number,
+    Registers,
     Text,
     integer,
     keyed_by,
     named_number,
     number_among,
     one_of,
+    parse_named,
     parsed_by,
 )
 from bifconv.formats.bif.layouts import FAMILIES, PARTS, parse_version
@@ -33,10 +37,12 @@ from bifconv.model import chips
 from bifconv.model.chips import Chip
 from bifconv.model.interface import ACCESSES, MEMORY_SPACES
 from bifconv.payloads.text_metadata import POINTER_FORMS
+from bifconv.rules import SEVERITIES
 from bifconv.structs import acl, cal, elf, hsa, kernel_header
 from bifconv.structs.bundles import METHODS
 
-DESCRIPTION_VERSION = 1
+DESCRIPTION_VERSION = 2
+"""What `dump` writes. Each version has its own defaults, and those never change."""
 SYNTHETIC_STAMP = b"@(#) Synthetic file built by bifconv; no driver made it."
 AUTO = b"auto"
 """In place of IL: ask for a stand-in."""
@@ -70,14 +76,53 @@ ROLES = {
 }
 """What `layout.order` can mention."""
 UNION_FIELDS = tuple(dict.fromkeys(name for names in acl.UNIONS.values() for name in names))
+USER_DATA_CLASSES = {
+    "resource": 0,
+    "sampler": 1,
+    "constant_buffer": 2,
+    "uav": 4,
+    "resource_table": 17,
+    "sampler_table": 19,
+    "constant_buffer_table": 20,
+    "uav_table": 23,
+    "internal_table": 24,
+}
+"""What a driver can put in scalar registers before a GCN kernel starts."""
+USER_DATA_ELEMENTS = 16
+
+
+class UserData(NamedTuple):
+    """What one run of scalar registers holds, such as constant buffer 1."""
+
+    kind: int
+    slot: int = 0
+
+
+def _user_data(value: Any) -> UserData:
+    words = str(value).split()
+    if not 1 <= len(words) <= 2:
+        raise ValueError("expected a class and perhaps a slot, such as constant_buffer 1")
+    kind = parse_named(words[0], USER_DATA_CLASSES)
+    slot = integer(words[1]) if len(words) == 2 else 0
+    if not 0 <= slot < 1 << 32:
+        raise ValueError(f"{slot} is not a slot")
+    return UserData(kind, slot)
 
 
 def _version_of_format(value: Any) -> int:
-    if (number := integer(value)) != DESCRIPTION_VERSION:
+    if not 1 <= (number := integer(value)) <= DESCRIPTION_VERSION:
         raise ValueError(
-            f"this bifconv reads descriptions of version {DESCRIPTION_VERSION}, not {number}"
+            f"this bifconv reads descriptions of versions 1 to {DESCRIPTION_VERSION}, not {number}"
         )
     return number
+
+
+def _finding(word: str) -> str:
+    """Not a fixed list in the JSON Schema, since each release may add rules."""
+    for code in SEVERITIES:
+        if text.fold(code) == text.fold(word):
+            return code
+    raise ValueError(f"unknown finding {word!r}; the nearest is {text.nearest(word, SEVERITIES)}")
 
 
 def _reference(value: Any) -> str | int:
@@ -130,6 +175,8 @@ class Section(Node):
 
 
 class Symbol(Node):
+    nullable = ("name",)
+
     name: Name | None
     section: Reference = 0
     data: Hex | None = None
@@ -206,6 +253,7 @@ class Record(Node):
     kernel_name: Name | None = None
     device: Name | None = None
     vector_hint: Name = ""
+    copies: list[Annotated[str, one_of("lds", "scratch")]] = []
     arguments: list[StoredArgument] | None = None
 
 
@@ -228,37 +276,67 @@ AnyMetadata = Annotated[
     Metadata,
     BeforeValidator(_metadata_shorthand, json_schema_input_type=Metadata | list[Name] | Text),
 ]
-ProgramInfo = dict[Annotated[int, named_number(cal.PROGRAM_INFO_KEYS)], U32]
+ProgramInfoKey = Annotated[int, named_number(cal.PROGRAM_INFO_KEYS)]
+ProgramInfo = dict[ProgramInfoKey, U32]
+NoteType = Annotated[int, named_number(cal.NOTE_TYPES)]
 
 
 class Note(Node):
-    type: Annotated[int, named_number(cal.NOTE_TYPES)]
+    type: NoteType
     words: list[U32] = []
     pairs: ProgramInfo = {}
 
 
-class Encoding(Node):
-    machine: U32 | None = None
-    type: U32 = 4
-    flags: U32 = 0
-    notes: list[Note] = []
-    code: Hex = b""
+class EncodingSections(Node):
     data: Hex | None = None
     symbols: Hex | None = None
     strings: Hex | None = None
 
 
-class Image(Node):
+class Encoding(EncodingSections):
+    """An encoding with every note written out."""
+
+    machine: U32 | None = None
+    type: U32 = 4
+    flags: U32 = 0
+    notes: list[Note] = []
+    code: Hex = b""
+
+
+class EncodingChanges(EncodingSections):
+    """Where an encoding differs from the one that `build` would make."""
+
+    notes: dict[NoteType, list[U32]] = {}
+
+
+class Image(EncodingChanges):
+    nullable = ("il_encoding",)
+
     flags: U32 = 1
+    style: Annotated[str, one_of("short", "driver", "padded")] = "short"
+    uav_mask: Number | None = None
     program_info: ProgramInfo = {}
+    program_info_keys: list[ProgramInfoKey] | None = None
     il_encoding: Text | None = None
+    il_changes: EncodingChanges = EncodingChanges.model_construct()
     encodings: list[Encoding] | None = None
 
 
 class Kernel(Node):
-    name: Name
+    nullable = ("il",)
+
+    name: KernelName
     args: list[Annotated[Argument, _shorthand("declare", str, shape=Argument | str)]] = []
+    uav_ids: dict[str, U32] = {}
     required_group_size: tuple[U32, U32, U32] | None = None
+    dimensions: Annotated[int, number_among(1, 2, 3)] = 1
+    user_data: (
+        dict[
+            Registers,
+            Annotated[UserData, PlainValidator(_user_data, json_schema_input_type=str | int)],
+        ]
+        | None
+    ) = None
     printf: list[Annotated[Printf, _shorthand("format", str, shape=Printf | str)]] = []
     vgprs: U16 | None = None
     sgprs: U16 | None = None
@@ -270,8 +348,13 @@ class Kernel(Node):
     header: Annotated[dict[str, U32], keyed_by((*kernel_header.WORDS, "length"))] = {}
     image: Image = Image.model_construct()
     kernel_code: Annotated[dict[str, Number], keyed_by(hsa.KernelCode._fields)] = {}
+    kernarg_rounding: Alignment | None = None
     compiler_record: dict[U16, U32] = {}
     parts: dict[str, Hex | None] = {}
+
+
+class UnnamedKernel(Kernel):
+    name: KernelName = "kernel"
 
 
 Kernels = list[Annotated[Kernel, _shorthand("name", str, shape=Kernel | str)]]
@@ -286,6 +369,7 @@ class HsaNote(Node):
     type: Annotated[int, named_number(hsa.NOTE_TYPES)]
     owner: Name = "AMD"
     data: Hex = b""
+    size: U16 | None = None
 
 
 class Variable(Node):
@@ -339,10 +423,13 @@ class File(Node):
     description_version: Annotated[
         int, PlainValidator(_version_of_format, json_schema_input_type=int)
     ] = 1
+    findings: list[Annotated[str, parsed_by(_finding)]] = []
     overrides: Overrides = Overrides.model_construct()
 
 
 class Bif(File, ElfFile):
+    nullable = ("link_options", "source", "llvmir", "brig", "debug_il")
+
     format: Annotated[str, one_of("bif")] = "bif"
     version: Annotated[str, parsed_by(parse_version)]
     family: Annotated[str, one_of(*FAMILIES)] = "amdil"
@@ -366,6 +453,12 @@ class Bif(File, ElfFile):
     code_object: CodeObjectContents = CodeObjectContents.model_construct()
 
 
+class CalFile(File):
+    format: Annotated[str, one_of("cal")]
+    chip: Annotated[Chip, parsed_by(chips.find_chip)] | None = None
+    kernel: UnnamedKernel = UnnamedKernel.model_construct()
+
+
 class CodeObject(File, CodeObjectContents):
     format: Annotated[str, one_of("code-object")] = "code-object"
     version: Annotated[int, number_among(1, 2)] = 2
@@ -386,6 +479,8 @@ class Compression(Node):
 
 
 class Bundle(File):
+    nullable = ("compression",)
+
     format: Annotated[str, one_of("bundle")]
     host: Name | None = "host-x86_64-unknown-linux-gnu-"
     entries: list[BundleEntry]
@@ -395,8 +490,10 @@ class Bundle(File):
     ) = None
 
 
-FORMATS: dict[str, type[Bif | CodeObject | Bundle]] = {
+AnyFile = Bif | CalFile | CodeObject | Bundle
+FORMATS: dict[str, type[AnyFile]] = {
     "bif": Bif,
+    "cal": CalFile,
     "code-object": CodeObject,
     "bundle": Bundle,
 }

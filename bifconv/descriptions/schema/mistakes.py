@@ -1,9 +1,9 @@
 """Mistakes in a description, each with the path of its key."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
+from bifconv.descriptions.schema.values import Node
 from bifconv.errors import BifError, DescriptionError
 from bifconv.yaml_reader import Path
 
@@ -18,14 +18,27 @@ class MistakeError(DescriptionError):
         self.path: Path = path
 
 
-@contextmanager
-def at(*path: str | int) -> Iterator[None]:
+class at:  # noqa: N801
     """Whatever goes wrong inside is a mistake at `path`, or further down it."""
-    try:
-        yield
-    except BifError as error:
-        below = error.path if isinstance(error, MistakeError) else ()
-        raise MistakeError(error.reason, *path, *below) from None
+
+    def __init__(self, *path: str | int) -> None:
+        self._path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, BifError):
+            below = error.path if isinstance(error, MistakeError) else ()
+            raise MistakeError(error.reason, *self._path, *below) from None
+
+
+def reject(node: Node, *keys: str, because: str) -> None:
+    """A key that would be ignored is a mistake."""
+    given = node.model_fields_set
+    for key in keys:
+        if key in given:
+            raise MistakeError(f"it has no effect {because}", key)
 
 
 def with_fields(record: T, fields: Mapping[str, int]) -> T:

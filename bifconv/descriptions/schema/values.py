@@ -3,8 +3,9 @@
 import base64
 import binascii
 import os
-from collections.abc import Callable, Iterable, Mapping
-from typing import Annotated, Any, Self
+import re
+from collections.abc import Callable, Iterable, Mapping, Set
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import (
     BaseModel,
@@ -23,15 +24,19 @@ from bifconv.formats.loading import open_regular, read_file
 
 BLOB_KEYS = ("text", "hex", "base64", "file", "zeros")
 
+_DECLARATION = re.compile(r"[()]|^(__kernel|kernel|void)\s")
+_REGISTERS = re.compile(r"s(?:(\d{1,3})|\[(\d{1,3}):(\d{1,3})\])", re.IGNORECASE | re.ASCII)
+
 
 class Sources:
     """What one description may read, and how much it has asked for so far."""
 
-    def __init__(self, folder: str | None, files: Mapping[str, bytes] | None = None) -> None:
+    def __init__(self, folder: str | None) -> None:
         self._folder = None if folder is None else os.path.realpath(folder)
-        self._files = files or {}
         self._bytes = 0
         self.paths: list[str] = []
+        self.is_version_1 = False
+        """Whether it says `description_version: 1`, and so may have what that version took."""
 
     def spend(self, size: int) -> None:
         self._bytes += size
@@ -39,8 +44,6 @@ class Sources:
             raise ValueError(f"the output would pass the limit of {limits.BUILT_BYTES:,} bytes")
 
     def read(self, name: str) -> bytes:
-        if name in self._files:
-            return self._files[name]
         if self._folder is None:
             raise ValueError("a description with no folder of its own cannot read files")
         path = os.path.realpath(os.path.join(self._folder, name.replace("\\", "/")))
@@ -62,11 +65,11 @@ def wrong_key(key: object, message: str) -> PydanticCustomError:
     return PydanticCustomError("key", "{message}", {"key": key, "message": message})
 
 
-def _known_keys(value: Any, keys: Iterable[str]) -> Any:
+def _known_keys(value: Any, keys: Set[str]) -> Any:
     """A mapping with its keys in their usual spelling. An unknown one is an error."""
     if not isinstance(value, Mapping):
         raise ValueError(f"expected a mapping with keys such as {text.listed(keys, 4)}")
-    if all(key in keys for key in value):
+    if value.keys() <= keys:
         return value
     spelt, tidy = {text.fold(key): key for key in keys}, {}
     for key, item in value.items():
@@ -82,7 +85,12 @@ def _known_keys(value: Any, keys: Iterable[str]) -> Any:
 
 
 class Node(BaseModel):
+    """A mapping with fixed keys."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    nullable: ClassVar[tuple[str, ...]] = ()
+    """The keys where null means that there is none. Elsewhere it would hide a default."""
 
     def __deepcopy__(self, memo: dict[int, Any] | None = None) -> Self:
         """pydantic copies each default for each use, which a frozen node does not need."""
@@ -90,16 +98,24 @@ class Node(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _tidy_keys(cls, value: Any) -> Any:
+    def _tidy_keys(cls, value: Any, info: ValidationInfo) -> Any:
         if isinstance(value, cls):
             return value
         fields = cls.__pydantic_fields__
-        # `args:` with nothing after it is an empty list, not a mistake.
-        return {
-            key: item
-            for key, item in _known_keys(value, fields).items()
-            if item is not None or not isinstance(fields[key].default, list | dict | Node)
-        }
+        tidy = dict(_known_keys(value, fields.keys()))
+        for key in [key for key, item in tidy.items() if item is None]:
+            default = fields[key].default
+            if isinstance(default, list | dict | Node):
+                # `args:` with nothing after it is an empty list, not a mistake.
+                del tidy[key]
+            elif default is None and key not in cls.nullable and not _sources(info).is_version_1:
+                raise wrong_key(key, "it has no value; give one, or remove the key for the default")
+        return tidy
+
+
+def _sources(info: ValidationInfo) -> Sources:
+    sources: Sources = info.context  # type: ignore[assignment]
+    return sources
 
 
 def integer(value: Any) -> int:
@@ -121,7 +137,8 @@ def _brief(value: Any) -> str:
 
 def _ranged(low: int, high: int) -> Callable[[Any], int]:
     def check(value: Any) -> int:
-        if not low <= (number := integer(value)) <= high:
+        number = value if type(value) is int else integer(value)
+        if not low <= number <= high:
             raise ValueError(f"{str(value)[:40]} is not between {low:,} and {high:,}")
         return number
 
@@ -145,13 +162,13 @@ def _from_text(value: Any) -> bytes:
 
 def _blob(plain: Callable[[Any], bytes]) -> Callable[[Any, ValidationInfo], bytes]:
     def read(value: Any, info: ValidationInfo) -> bytes:
-        sources: Sources = info.context  # type: ignore[assignment]
+        sources = _sources(info)
         if isinstance(value, bytes | bytearray):
             data = bytes(value)
-        elif not isinstance(value, Mapping):
+        elif isinstance(value, str) or not isinstance(value, Mapping):
             data = plain(value)
         else:
-            if len(value := _known_keys(value, BLOB_KEYS)) != 1:
+            if len(value := _known_keys(value, dict.fromkeys(BLOB_KEYS).keys())) != 1:
                 raise ValueError(f"give exactly one of {', '.join(BLOB_KEYS)}")
             [(form, given)] = value.items()
             if form == "file":
@@ -177,11 +194,37 @@ _text_blob = _blob(_from_text)
 
 
 def _name(value: Any, info: ValidationInfo) -> str:
+    if isinstance(value, str) and value.isprintable():
+        _sources(info).spend(len(value))
+        return value
     if value is None:
         raise ValueError("expected a name; put null in quotes if that is the name")
     if 0 in (data := _text_blob(value, info)):
         raise ValueError("a name cannot hold a NUL")
     return text.decode(data)
+
+
+def is_declaration(name: str) -> bool:
+    """Whether a kernel's name looks like a whole declaration in OpenCL C."""
+    return _DECLARATION.search(name) is not None
+
+
+def _kernel_name(value: Any, info: ValidationInfo) -> str:
+    if isinstance(value, str) and is_declaration(value) and not _sources(info).is_version_1:
+        raise ValueError(
+            f"{_brief(value)} is a declaration; give the name alone and the arguments under args, "
+            "as in {name: add, args: [global int* p]}, or write name: {text: ...} to keep it"
+        )
+    return _name(value, info)
+
+
+def _registers(value: Any) -> range:
+    match = _REGISTERS.fullmatch(str(value).replace(" ", ""))
+    if match:
+        single, first, last = match.groups()
+        if registers := range(int(single or first), int(single or last) + 1):
+            return registers
+    raise ValueError(f"expected scalar registers such as s[4:7] or s2, not {_brief(value)}")
 
 
 def one_of(*words: str) -> Any:
@@ -215,7 +258,7 @@ def parsed_by(parse: Callable[[str], Any]) -> Any:
 
 def keyed_by(keys: Iterable[str]) -> Any:
     """Metadata for a mapping from some of `keys` to numbers."""
-    known = dict.fromkeys(keys)
+    known = dict.fromkeys(keys).keys()
     schema = {
         "type": "object",
         "propertyNames": {"enum": list(known)},
@@ -240,6 +283,8 @@ U32 = Annotated[int, PlainValidator(_ranged(0, 0xFFFFFFFF)), WithJsonSchema(_NUM
 U64 = Annotated[int, PlainValidator(_ranged(0, (1 << 64) - 1)), WithJsonSchema(_NUMBER)]
 Alignment = Annotated[int, PlainValidator(_ranged(1, 1 << 16)), WithJsonSchema(_NUMBER)]
 Name = Annotated[str, PlainValidator(_name), WithJsonSchema(_BLOB)]
+KernelName = Annotated[str, PlainValidator(_kernel_name), WithJsonSchema(_BLOB)]
+Registers = Annotated[range, PlainValidator(_registers, json_schema_input_type=str)]
 Text = Annotated[bytes, PlainValidator(_text_blob), WithJsonSchema(_BLOB)]
 """Bytes; a bare string is text."""
 Hex = Annotated[bytes, PlainValidator(_blob(_from_hex)), WithJsonSchema(_BLOB)]
@@ -259,16 +304,18 @@ def number_among(*numbers: int) -> Any:
     )
 
 
+def parse_named(value: Any, names: Mapping[str, int], most: int = 0xFFFFFFFF) -> int:
+    """A number, given as such or by one of `names`."""
+    if not isinstance(value, str) or value[:1].isdigit():
+        return _ranged(0, most)(value)
+    word = value.lower().replace("-", "_")
+    if word not in names:
+        raise ValueError(f"unknown name {value!r}; the nearest is {text.nearest(word, names)}")
+    return names[word]
+
+
 def named_number(names: Mapping[str, int], most: int = 0xFFFFFFFF) -> Any:
     """Metadata for an `int` that may be given by one of `names`."""
-    in_range = _ranged(0, most)
-
-    def check(value: Any) -> int:
-        if not isinstance(value, str) or value[:1].isdigit():
-            return in_range(value)
-        word = value.lower().replace("-", "_")
-        if word not in names:
-            raise ValueError(f"unknown name {value!r}; the nearest is {text.nearest(word, names)}")
-        return names[word]
-
-    return PlainValidator(check, json_schema_input_type=int | str)
+    return PlainValidator(
+        lambda value: parse_named(value, names, most), json_schema_input_type=int | str
+    )

@@ -14,7 +14,7 @@ def code_object(**keys):
 
 
 def bundle(*entries):
-    return bifconv.build({"format": "bundle", "entries": list(entries)})
+    return bifconv.build({"description_version": 1, "format": "bundle", "entries": list(entries)})
 
 
 def entry(kind, target, **keys):

@@ -3,6 +3,7 @@
 from bifconv import text
 from bifconv.descriptions.build.arguments import LANES
 from bifconv.descriptions.build.kernels import KernelBuilder
+from bifconv.descriptions.schema.mistakes import at
 from bifconv.elf.assembly import Entry, assemble, table_sections
 from bifconv.elf.model import Section
 from bifconv.elf.relocations import Relocation, write_relocations
@@ -13,6 +14,8 @@ from bifconv.model.names import linkage_name
 from bifconv.structs import cpu, elf
 from bifconv.structs.cpu import CPU_DESCRIPTOR, CPU_KERNEL_HEADER, CpuDescriptor, CpuKernelHeader
 
+RET = b"\xc3"
+
 _SCALARS = {"8": 1, "16": 2, "half": 2, "32": 3, "64": 4, "float": 5, "double": 6}
 _FIRST_VECTOR = 8
 _KINDS = {"sampler": cpu.SAMPLER, "semaphore": cpu.SEMAPHORE, "queue": cpu.QUEUE}
@@ -20,7 +23,7 @@ _ACCESSES = {"read_only": cpu.READ, "write_only": cpu.WRITE, "read_write": cpu.R
 _ABSOLUTE = 1
 """R_386_32 and R_X86_64_64."""
 _FUNCTION, _OBJECT = (elf.STB_GLOBAL << 4 | kind for kind in (elf.STT_FUNC, elf.STT_OBJECT))
-_DATA = ".data.rel.local"
+DATA = ".data.rel.local"
 
 
 def image(kernels: list[KernelBuilder], bits: int) -> bytes:
@@ -30,7 +33,8 @@ def image(kernels: list[KernelBuilder], bits: int) -> bytes:
     entries = [Entry("", ".rodata", info=elf.STT_SECTION)]
     cursor = 0
     for kernel in kernels:
-        name, interface = kernel.spec.name, kernel.interface
+        with at("kernels", kernel.position):
+            name, interface = kernel.spec.name, kernel.interface
         table = bytearray(CPU_KERNEL_HEADER[bits].size)
         for descriptor, label in (pair for a in interface.args for pair in _descriptors(a)):
             pointer_at = cursor + len(table) + record.offsets["name"]
@@ -47,23 +51,23 @@ def image(kernels: list[KernelBuilder], bits: int) -> bytes:
         cursor += len(table)
         entries += [
             Entry(linkage_name(name), ".text", kernel.code.code, _FUNCTION, align=16),
-            Entry(f"__OpenCL_{name}_metadata", _DATA, bytes(table), _OBJECT),
-            Entry(f"__OpenCL_{name}_stub", ".text", b"\xc3", _FUNCTION, align=16),
+            Entry(f"__OpenCL_{name}_metadata", DATA, bytes(table), _OBJECT),
+            Entry(f"__OpenCL_{name}_stub", ".text", RET, _FUNCTION, align=16),
         ]
     sections = table_sections(bits)
     sections[".symtab"] = sections[".symtab"]._replace(info=2)
-    table_name = f".rel{'a' * is_rela}{_DATA}"
+    table_name = f".rel{'a' * is_rela}{DATA}"
     sections |= {
         ".text": Section(".text", flags=elf.SHF_ALLOC | elf.SHF_EXECINSTR, align=16),
         ".rodata": Section(".rodata", bytes(strings), flags=elf.SHF_ALLOC),
-        _DATA: Section(_DATA, flags=elf.SHF_ALLOC | elf.SHF_WRITE, align=8),
+        DATA: Section(DATA, flags=elf.SHF_ALLOC | elf.SHF_WRITE, align=8),
     }
     sections[table_name] = Section(
         table_name,
         write_relocations(relocations, bits),
         elf.SHT_RELA if is_rela else elf.SHT_REL,
         link=list(sections).index(".symtab"),
-        info=list(sections).index(_DATA),
+        info=list(sections).index(DATA),
         align=bits // 8,
         entry_size=(elf.RELA if is_rela else elf.REL)[bits].size,
     )
