@@ -161,10 +161,10 @@ def test_a_full_standard_output(archive):
 
 def test_an_unreadable_file(archive, tmp_path, monkeypatch):
     # Permissions do not stop root, which is who runs CI.
-    def guarded(path, *more):
+    def guarded(path, *more, **options):
         if str(path).endswith("a.bin"):
             raise PermissionError(13, "Permission denied")
-        return real_open(path, *more)
+        return real_open(path, *more, **options)
 
     real_open = os.open
     monkeypatch.setattr(os, "open", guarded)

@@ -29,7 +29,8 @@ def test_an_entry_replaces_the_one_with_its_identity(tmp_path):
     add(tmp_path / "m", {"id": 1, "is": "old"}, {"id": 2})
     add(tmp_path / "m", {"id": 3}, {"id": 1, "is": "new"})
     assert (tmp_path / "m").read_text() == (
-        '{"manifest_version": 1, "items": [\n {"id": 1, "is": "new"},\n {"id": 2},\n {"id": 3}\n]}\n'
+        '{"manifest_version": 1, "items": [\n'
+        ' {"id": 1, "is": "new"},\n {"id": 2},\n {"id": 3}\n]}\n'
     )
 
 
