@@ -1,6 +1,9 @@
-"""The GCN decoder beside llvm-objdump, on the gfx803 code of Debian's librocrand1.
+"""The GCN decoder beside llvm-objdump, on the gfx803 code of a ROCm library.
 
-    BIFCONV_ROCRAND=/path/to/librocrand.so.1.1 python -m benchmarks.gcn
+    python -m benchmarks.gcn [LIBRARY]
+
+The default is BIFCONV_ROCRAND, the library of Debian's librocrand1. That of librocsparse0 has far
+more code.
 
 Times are CPU times. Each of ours is taken in a new process, so that it includes loading the
 opcode table and filling every cache, but not starting Python or importing the package.
@@ -21,7 +24,8 @@ from benchmarks.timing import duration, table
 from bifconv.isa import gcn
 
 PROCESSOR = "gfx803"
-ROUNDS = 7
+ROUNDS = 5
+ENOUGH_BYTES = 2_000_000
 TIMED_PROGRAM = f"""
 import pickle, sys, time
 from bifconv.isa.gcn import disassemble
@@ -33,11 +37,16 @@ print(time.process_time() - start)
 """
 
 
-def real_kernels():
-    library = bifconv.load(Path(os.environ["BIFCONV_ROCRAND"]))
-    [bundle] = library.bundles
-    [member] = [member for name, member in bundle.members if PROCESSOR in name]
-    return [bytes(kernel.code) for kernel in member.kernels]
+def real_kernels(path):
+    """The different kernels of a library, from its first bundles that have enough code."""
+    codes = {}
+    for bundle in bifconv.load(Path(path)).bundles:
+        for name, member in bundle.members:
+            if PROCESSOR in name:
+                codes |= dict.fromkeys(bytes(kernel.code) for kernel in member.kernels)
+        if sum(map(len, codes)) > ENOUGH_BYTES:
+            break
+    return list(codes)
 
 
 def ours(codes, method="__str__"):
@@ -99,7 +108,7 @@ def growth(kernels):
 
 
 def main():
-    kernels = real_kernels()
+    kernels = real_kernels(sys.argv[1] if sys.argv[1:] else os.environ["BIFCONV_ROCRAND"])
     with tempfile.TemporaryDirectory() as folder:
         beside_llvm(kernels, Path(folder))
     growth(kernels)
