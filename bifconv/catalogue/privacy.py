@@ -5,6 +5,7 @@ import sqlite3
 import stat
 
 from bifconv.errors import RefusedError
+from bifconv.files.inputs import Input
 from bifconv.files.output import mode_like
 
 _GROUP_AND_OTHERS = stat.S_IRWXG | stat.S_IRWXO
@@ -18,22 +19,24 @@ class Privacy:
         self._mode = stat.S_IMODE(os.stat(catalogue).st_mode)
         self._last: tuple[str, int, int] | None = None
 
-    def admit(self, path: str, status: os.stat_result, *, is_link: bool) -> None:
+    def admit(self, entry: Input, folder: str, status: os.stat_result) -> None:
         """Call this before anything about the file is written."""
         if not self._mode & _GROUP_AND_OTHERS:
             return
         # Most files are as open as their neighbour, which saves looking at the folders above.
-        likeness = (os.path.dirname(path), status.st_mode, status.st_gid)
-        if is_link:
-            self.limit_to(mode_like(path, os.path.dirname(path)))
+        likeness = (folder, status.st_mode, status.st_gid)
+        if entry.is_link:
+            self.limit_to(mode_like(entry.path, folder))
         elif likeness != self._last:
             self._last = likeness
-            self.limit_to(mode_like(path))
+            self.limit_to(mode_like(entry.path))
 
     def limit_to(self, allowed: int) -> None:
-        narrower = self._mode & (allowed | stat.S_IRWXU)
-        if narrower == self._mode:
+        allowed |= stat.S_IRWXU
+        if not self._mode & ~allowed:
             return
+        # Another scan may have taken permissions meanwhile.
+        narrower = stat.S_IMODE(os.stat(self._catalogue).st_mode) & allowed
         try:
             os.chmod(self._catalogue, narrower)
         except PermissionError:

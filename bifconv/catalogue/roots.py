@@ -4,8 +4,10 @@ import os
 import sqlite3
 
 from bifconv.catalogue import database, folders, paths, storing
+from bifconv.catalogue.privacy import Privacy
 from bifconv.errors import Context, RefusedError
 from bifconv.files.inputs import PathLike, Paths, path_list
+from bifconv.files.output import mode_like
 from bifconv.text import listed, storable
 
 
@@ -43,6 +45,7 @@ def relocate(catalogue: PathLike, old: PathLike, new: PathLike) -> int:
         moved = move_entries(connection, old_root, new_root)
         if all(map(folders.is_gone, moved)):
             raise RefusedError(f"it has none of the files recorded in {old_root}", os.fspath(new))
+        Privacy(os.fspath(catalogue)).limit_to(mode_like(*moved))
         folders.record(connection, [new_root])
         return len(moved)
 

@@ -22,6 +22,8 @@ from bifconv.text import storable, summarise
 
 _COMMIT_SECONDS = 0.5
 _MOST_UNWRITTEN_IDS = 4096
+_UNCHANGED = """SELECT id FROM files WHERE path_bytes = ? AND read_by = ?
+    AND size = ? AND modified_ns = ? AND changed_ns = ? AND link_target IS ?"""
 _ABSENT = (
     "the files recorded here are missing, as when a disk is not plugged in, and their entries are "
     "kept (`bifconv forget` removes them, and `bifconv relocate` says where they went)"
@@ -115,8 +117,12 @@ def _file_row(entry: Input, status: os.stat_result) -> FileRow:
         changed_ns=status.st_ctime_ns,
         # Some file systems have no inode numbers, and give 0 for every file.
         inode=f"{status.st_dev}:{status.st_ino}" if status.st_ino else None,
-        link_target=storable(os.path.realpath(entry.path)) if entry.is_link else None,
+        link_target=_link_target(entry),
     )
+
+
+def _link_target(entry: Input) -> str | None:
+    return storable(os.path.realpath(entry.path)) if entry.is_link else None
 
 
 class _Scan:
@@ -162,7 +168,7 @@ class _Scan:
             if self._absent and paths.is_within(entry.path, self._absent):
                 continue
             if isinstance(entry.obstacle, FileError):
-                yield Job(entry.path, problem=entry.obstacle.reason)
+                yield self._unreadable(entry.path, entry.obstacle.reason)
             elif entry.file and entry.path not in self._own_files and (job := self._job(entry)):
                 yield job
 
@@ -172,32 +178,27 @@ class _Scan:
         except FileNotFoundError:
             return None
         except OSError as error:
-            self._privacy.limit_to(mode_like(os.path.dirname(entry.path)))
-            return Job(entry.path, problem=error.strerror)
-        self._privacy.admit(entry.path, status, is_link=entry.is_link)
-        self._meet_folder(os.path.dirname(entry.path))
-        row = _file_row(entry, status)
+            return self._unreadable(entry.path, error.strerror or str(error))
+        folder = os.path.dirname(entry.path)
+        self._privacy.admit(entry, folder, status)
+        self._meet_folder(folder)
         # The inode is left out: a disk gets another device number each time that it is plugged in.
-        unchanged = self._connection.execute(
-            """SELECT id FROM files WHERE path_bytes = ? AND read_by = ?
-            AND size = ? AND modified_ns = ? AND changed_ns = ? AND link_target IS ?""",
-            (
-                os.fsencode(entry.path),
-                READER,
-                row.size,
-                row.modified_ns,
-                row.changed_ns,
-                row.link_target,
-            ),
-        ).fetchone()
+        likeness = (status.st_size, status.st_mtime_ns, status.st_ctime_ns, _link_target(entry))
+        key = os.fsencode(entry.path)
+        unchanged = self._connection.execute(_UNCHANGED, (key, READER, *likeness)).fetchone()
         if unchanged is None:
-            return Job(entry.path, row)
+            return Job(entry.path, _file_row(entry, status))
         self._unchanged += 1
         self._unwritten_ids.extend(unchanged)
         if len(self._unwritten_ids) >= _MOST_UNWRITTEN_IDS:
             self._commit([])
         self._on_file(entry.path, None)
         return None
+
+    def _unreadable(self, path: str, reason: str) -> Job:
+        """Only its name is recorded, and that is as private as the folder that lists it."""
+        self._privacy.limit_to(mode_like(os.path.dirname(path)))
+        return Job(path, problem=reason)
 
     def _meet_folder(self, path: str) -> None:
         while path not in self._met_folders:

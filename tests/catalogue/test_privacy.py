@@ -62,3 +62,11 @@ def test_the_private_files_of_a_version_1_catalogue(public):
     assert (mode(catalogue), mode(public / "page")) == (0o644, 0o600)
     bifconv.scan(public / "archive" / "deep", catalogue, jobs=1)
     assert mode(catalogue) == 0o600
+
+
+def test_files_that_move_into_a_private_folder(public):
+    bifconv.scan(public / "archive", public / "c", jobs=1)
+    (public / "own").mkdir(mode=0o700)
+    moved = (public / "archive").rename(public / "own" / "archive")
+    bifconv.relocate(public / "c", public / "archive", moved)
+    assert mode(public / "c") == 0o600

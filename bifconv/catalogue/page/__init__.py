@@ -7,7 +7,7 @@ import pkgutil
 from string import Template
 from typing import Any
 
-_STYLES = ("screen.css", "print.css")
+_STYLES = ("base.css", "header.css", "charts.css", "tables.css", "binary.css", "media.css")
 # Each script uses only those before it.
 _SCRIPTS = (
     *("dom.js", "catalogue.js", "places.js", "search.js", "address.js"),

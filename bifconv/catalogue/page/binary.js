@@ -6,7 +6,10 @@ const FAMILIES = { amdil: "AMDIL", cpu: "x86 CPU", hsail: "HSAIL", hsa: "HSA" };
 /** Labels and values. Those without a value are left out. */
 function factList(facts) {
   const known = Object.entries(facts).filter(([, value]) => value != null);
-  const items = known.flatMap(([label, value]) => [element("dt", {}, label), element("dd", {}, value)]);
+  const items = known.flatMap(([label, value]) => [
+    element("dt", {}, label),
+    element("dd", {}, value),
+  ]);
   return element("dl", { className: "facts" }, items);
 }
 
@@ -94,7 +97,10 @@ function fileProblems(binary) {
   const problems = catalogue.problems.filter((problem) => paths.has(problem.path));
   if (!problems.length) return null;
   const items = problems.map((one) => element("li", {}, pathText(one), `: ${one.message}`));
-  return [element("h3", {}, "Problems in these files"), element("ul", { className: "items" }, items)];
+  return [
+    element("h3", {}, "Problems in these files"),
+    element("ul", { className: "items" }, items),
+  ];
 }
 
 function binaryView(state, isPrinting) {

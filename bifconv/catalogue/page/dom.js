@@ -37,6 +37,12 @@ function line(text, className = "") {
   return element("div", { className: `line ${className}`, title: text }, element("bdi", {}, text));
 }
 
+/** Text that may wrap after each character that `separators` matches. */
+function wrappable(text, separators) {
+  const pieces = text.split(new RegExp(`(?<=${separators.source})`));
+  return pieces.flatMap((piece) => [piece, element("wbr", {})]);
+}
+
 function number(value) {
   return value == null ? NOT_RECORDED : numberFormat.format(value);
 }

@@ -31,9 +31,10 @@ function driverColumn(width, binaryOf) {
   const value = (row) => binaryOf(row).driver;
   const cell = (row) => {
     const driver = value(row) ?? NOT_RECORDED;
-    const library = /^AMD-COMP-LIB-(?<version>.*)/.exec(driver);
+    const library = /^AMD-COMP-LIB-(?<version>\S*)/.exec(driver);
     if (!library) return line(driver);
-    return [line("library"), line(library.groups.version, "faint small")];
+    const version = element("div", { className: "line faint small" }, library.groups.version);
+    return element("div", { title: driver }, "library", version);
   };
   return { name: "driver", title: "Driver", width, value, cell };
 }
@@ -61,7 +62,7 @@ const BINARY_COLUMNS = [
   {
     name: "chip",
     title: "Chip",
-    width: 8,
+    width: 9,
     value: chipsText,
     cell: (binary) => line(chipsText(binary) ?? NOT_RECORDED, "two"),
   },
@@ -69,7 +70,7 @@ const BINARY_COLUMNS = [
   {
     name: "format",
     title: "Format",
-    width: 10,
+    width: 9.5,
     value: (binary) => binary.format,
     cell(binary) {
       const kinds = ["source", "IR", "IL", "code"].filter((kind) => binary[kind.toLowerCase()] > 0);
@@ -95,7 +96,10 @@ const KERNEL_COLUMNS = [
     title: "Chip",
     width: 7.2,
     value: (kernel) => kernel.chip,
-    cell: (kernel) => [line(kernel.chip ?? NOT_RECORDED), line(kernel.binary.format, "faint small")],
+    cell: (kernel) => [
+      line(kernel.chip ?? NOT_RECORDED),
+      line(kernel.binary.format, "faint small"),
+    ],
   },
   driverColumn(5.2, (kernel) => kernel.binary),
   numberColumn("args", "Args", 3.8),
@@ -152,9 +156,11 @@ function duplicatesNote(binaries) {
   const total = spare.reduce((sum, bytes) => sum + (bytes ?? 0), 0);
   const sentences = [
     "Binaries that are stored as two or more separate files. A link is not a copy, and neither is",
-    "an archive or a library with the binary inside. A symbolic link breaks if its file is removed.",
+    "an archive or a library with the binary inside.",
+    "A symbolic link breaks if its file is removed.",
   ];
-  if (total) sentences.push(`Keeping one copy of each, and its links, would free ${byteSize(total)}.`);
+  if (total)
+    sentences.push(`Keeping one copy of each, and its links, would free ${byteSize(total)}.`);
   if (spare.includes(null)) {
     sentences.push("Where the spare room is unknown, the catalogue cannot tell files from links.");
   }
@@ -208,7 +214,7 @@ const LISTS = [
   {
     name: "problems",
     title: "Problems",
-    note: () => "Files that are damaged or unreadable, and binaries that break their format's rules.",
+    note: () => "Files that are damaged or could not be read, and binaries with an error.",
     columns: [PATH_COLUMN, sentenceColumn("message", "Problem")],
     sort: "path",
     isFinding: true,

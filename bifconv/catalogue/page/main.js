@@ -25,16 +25,22 @@ function totals(state) {
 
 function searchNote(state) {
   if (!found.terms.length) return [];
-  const clear = link({ ...state, q: "", page: 1 }, { className: "screen-only" }, "Clear the search");
+  const clear = link(
+    { ...state, q: "", page: 1 },
+    { className: "screen-only" },
+    "Clear the search",
+  );
   if (found.mistake) return [element("span", { className: "finding" }, found.mistake), " ", clear];
   const { binaries, kernels } = found.rows;
   const note = [
-    `${counted(binaries.length, "binary", "binaries")} and ${counted(kernels.length, "kernel")} match `,
+    `${counted(binaries.length, "binary", "binaries")} and `,
+    `${counted(kernels.length, "kernel")} match `,
     code(state.q.trim()),
     ". ",
   ];
   const slip = found.terms.find((term) => !term.column && /^[a-z]{2,}[:=<>]/.test(term.source));
-  if (slip && !binaries.length) note.push(`No column is called ${slip.source.split(/[:=<>]/)[0]}. `);
+  if (slip && !binaries.length)
+    note.push(`No column is called ${slip.source.split(/[:=<>]/)[0]}. `);
   return [...note, clear];
 }
 
@@ -42,9 +48,9 @@ function oldFilesWarning() {
   if (!catalogue.oldFileCount) return null;
   return paragraph(
     "warning",
-    `bifconv 0.1 read ${counted(catalogue.oldFileCount, "file")} in this catalogue. It opened fewer `,
-    "kinds of archive, did not list what it left unopened, and did not tell links from copies. ",
-    "Scan again to complete this report.",
+    `bifconv 0.1 read ${counted(catalogue.oldFileCount, "file")} in this catalogue. `,
+    "It opened fewer kinds of archive, did not list what it left unopened, ",
+    "and did not tell links from copies. Scan again to complete this report.",
   );
 }
 

@@ -18,10 +18,11 @@ function barList(bars, wording = number) {
   const items = bars.map(({ label, count, address }) => {
     const fill = element("span", { className: count ? "fill" : "" });
     fill.style.width = `${(100 * count) / most}%`;
+    const labelClass = label.length > LONGEST_FULL_SIZE_LABEL ? "label long" : "label";
     const bar = element(
       address && count ? "a" : "div",
       { className: "bar" },
-      element("bdi", { className: label.length > LONGEST_FULL_SIZE_LABEL ? "label long" : "label" }, label),
+      element("bdi", { className: labelClass }, wrappable(label, /[:_]/)),
       element("span", {}, fill),
       element("span", { className: "number" }, wording(count)),
     );
@@ -118,7 +119,11 @@ function summary() {
 
 function overview(found) {
   const { binaries, kernels } = found.rows;
-  const byField = (field) => tally(field, binaries.map((binary) => binary[field]));
+  const byField = (field) =>
+    tally(
+      field,
+      binaries.map((binary) => binary[field]),
+    );
   const binaryCharts = [
     chart("chip", "By chip", chipBars(found.rows), "binaries", found),
     chart("driver", "By driver", byField("driver"), "binaries", found),

@@ -102,10 +102,11 @@ function describePlace(place, original) {
 
 /** A path, which may wrap after each separator. */
 function pathText(place) {
-  const pieces = shortPath(fullPath(place)).split(/(?<=[/\\])/);
-  const name = pieces.pop();
-  const folders = pieces.flatMap((piece) => [piece, element("wbr", {})]);
-  return element("bdi", { className: "path", title: fullPath(place) }, faint(folders), name);
+  const path = shortPath(fullPath(place));
+  const nameStart = lastSeparator(path) + 1;
+  const folders = faint(wrappable(path.slice(0, nameStart), /[/\\]/));
+  const properties = { className: "path", title: fullPath(place) };
+  return element("bdi", properties, folders, path.slice(nameStart));
 }
 
 /** Some places of a binary: its copies, then links to them, then the files that contain it. */

@@ -51,10 +51,13 @@ function exactTerm(column, value) {
   return /^[^\s"]+$/.test(text) ? `${column}=${text}` : `${column}="${text.replaceAll('"', '""')}"`;
 }
 
-/** Each term has its `source` as typed and its `text`, and may have a `column` and an `operator`. */
+/** A term has its `source` as typed and its `text`, and may have a `column` and an `operator`. */
 function parseSearch(query) {
   const terms = [];
-  let rest = query.normalize("NFC").replace(/[\u201c\u201d\u201e]/g, '"').trim();
+  let rest = query
+    .normalize("NFC")
+    .replace(/[\u201c\u201d\u201e]/g, '"')
+    .trim();
   while (rest) {
     const term = columnTerm(rest) ?? plainTerm(rest);
     // `chip=` is on its way to being typed, and asks nothing yet.
@@ -88,7 +91,9 @@ function lower(text) {
 function parseNumber(text, column) {
   const digits = text.replace(/,(?=\d{3}(\D|$))/g, "");
   if (!/^(\d+|0x[\da-f]+)$/.test(digits)) {
-    throw new SearchMistake(`${column} takes a whole number, such as ${column}>64 or ${column}=1..8.`);
+    throw new SearchMistake(
+      `${column} takes a whole number, such as ${column}>64 or ${column}=1..8.`,
+    );
   }
   return Number(digits);
 }

@@ -107,7 +107,11 @@ function table(list, found, address, isPrinting) {
       "table",
       { ariaLabel: list.title },
       element("thead", {}, element("tr", {}, headers)),
-      element("tbody", {}, shown.map((row) => rowElement(list, row, found.terms))),
+      element(
+        "tbody",
+        {},
+        shown.map((row) => rowElement(list, row, found.terms)),
+      ),
     ),
     pageCount > 1 ? controls("bottom") : null,
   ];
