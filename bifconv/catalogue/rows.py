@@ -6,7 +6,7 @@ from bifconv import rules
 from bifconv.analysis import contents
 from bifconv.analysis.info import driver_of
 from bifconv.carving import carve
-from bifconv.carving.results import Found, Obstacle
+from bifconv.carving.results import Found, Obstacle, failure
 from bifconv.catalogue.records import (
     ArgumentRow,
     BinaryRow,
@@ -40,7 +40,7 @@ def read(job: Job) -> Reading:
                         problems += _errors(found)
                         binaries[found.sha256] = _decode(found.sha256, found.binary)
                 except BifError as error:
-                    obstacles.append(Obstacle(found.within, found.offset, error))
+                    obstacles.append(failure(found.within, found.offset, error, found.format))
                     continue
                 location = LocationRow(_joined(found.within), found.offset, storable(found.section))
                 binaries[found.sha256].locations.append(location)

@@ -3,6 +3,7 @@
 import io
 import os
 import sqlite3
+import struct
 import zipfile
 from contextlib import closing
 from pathlib import Path
@@ -38,3 +39,6 @@ def locked_zip():
     data[6] |= 1
     data[data.find(b"PK\1\2") + 8] |= 1
     return bytes(data)
+
+
+BRIG = b"HSA BRIG" + struct.pack("<IIQ", 1, 0, 200) + bytes(176)

@@ -7,10 +7,10 @@ import tarfile
 from contextlib import closing
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 import bifconv
-from tests.catalogue.support import locked_zip, rows, version_1
+from tests.catalogue.support import BRIG, locked_zip, rows, version_1
 from tests.support import make, posix_only, tool
 
 pytestmark = posix_only
@@ -95,6 +95,7 @@ def catalogue(tmp_path_factory):
         archive.add(drive / "miner.bin", "samples/packed.bin")
     (drive / "cut").write_bytes(make().to_bytes()[:900])
     (drive / "locked.zip").write_bytes(locked_zip())
+    (drive / "module").write_bytes(BRIG)
     path = tmp_path_factory.mktemp("catalogue") / "c"
     bifconv.scan(drive, path, jobs=1)
     return path
@@ -143,10 +144,16 @@ def test_a_row_leads_to_its_binary(page):
 def test_each_total_leads_to_its_rows(page):
     page.click("#tab-source")
     assert names(page) == ["miner.bin", "no-kernels.bin"]
-    page.click("#tab-problems")
-    assert "truncated" in page.inner_text("tbody")
-    for name in ("binaries", "kernels", "source", "duplicates", "problems"):
+    for name, text in {
+        "binaries": "no-kernels.bin",
+        "kernels": "search10",
+        "duplicates": "spare3.bin",
+        "foreign": "BRIG module",
+        "unopened": "locked.zip / secret.bin",
+        "problems": "truncated",
+    }.items():
         page.click(f"#tab-{name}")
+        assert text in page.inner_text("tbody")
         assert str(page.locator("tbody tr").count()) == total(page, name)
 
 
@@ -239,6 +246,19 @@ def test_the_keyboard_back_forward_and_reload(page):
     assert shown() == searched
     page.reload()
     assert shown() == searched
+
+
+def test_back_returns_to_the_same_row(page):
+    page.set_viewport_size({"width": 1024, "height": 500})
+    page.click("#tab-kernels")
+    row = page.locator("tbody a").last
+    row.focus()
+    position = page.evaluate("scrollY")
+    page.keyboard.press("Enter")
+    page.go_back()
+    expect(row).to_be_focused()
+    expect(row).to_be_in_viewport()
+    assert page.evaluate("scrollY") == position > 0
 
 
 def test_text_from_binaries_and_addresses_stays_text(page):

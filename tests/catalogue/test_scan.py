@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sqlite3
 from functools import partial
 
@@ -7,13 +8,15 @@ import pytest
 
 import bifconv
 from bifconv.catalogue import scanning
-from tests.catalogue.support import places, rows
+from tests.catalogue.support import BRIG, locked_zip, places, rows
 from tests.support import fixture_set, make, posix_only, real
 
 
 def test_the_corpus(tmp_path):
     summary = bifconv.scan(real(), tmp_path / "c")
     assert summary.problems == 0
+    foreign = rows(tmp_path / "c", "SELECT DISTINCT what FROM obstacles ORDER BY 1")
+    assert foreign == [("BRIG module",), ("Mesa binary",)]
     query = """SELECT path, version, kernels.name, vgprs, code_sha256,
             (SELECT json_group_array(name) FROM arguments WHERE kernel_id = kernels.id)
         FROM locations JOIN binaries ON binaries.id = locations.binary_id
@@ -152,3 +155,20 @@ def test_a_link_that_is_pointed_elsewhere_is_read_again(archive, tmp_path):
     query = "SELECT link_target FROM files WHERE link_target IS NOT NULL"
     assert rows(tmp_path / "c", query) == [(str(archive / "hard"),)]
     assert places(tmp_path / "c", archive) == ["a.bin", "deep/b.TXT", "deep/er/c", "hard", "link"]
+
+
+def test_what_is_not_opened_is_said_and_recorded(archive, tmp_path, run):
+    (archive / "locked.zip").write_bytes(locked_zip())
+    (archive / "module").write_bytes(b"pad" + BRIG)
+    result = run("scan", archive, "-o", "c", "-j1")
+    said, summary = result.stderr.splitlines()
+    assert result.exit_code == 0
+    assert re.search(r"locked.zip: secret.bin: .*not opened: .*(password|encrypted)", said)
+    assert summary.endswith("0 problems; 1 item not opened; 1 BRIG or Mesa binary")
+    assert rows(tmp_path / "c", "SELECT path, within, offset, kind FROM obstacles") == [
+        (str(archive / "locked.zip"), "secret.bin", 0, "unopened"),
+        (str(archive / "module"), None, 3, "foreign"),
+    ]
+    (archive / "locked.zip").unlink()
+    again = bifconv.scan(archive, tmp_path / "c")
+    assert (again.unopened, again.foreign) == (0, 1)
