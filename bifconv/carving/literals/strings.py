@@ -19,12 +19,11 @@ _ESCAPE = re.compile(ESCAPE)
 # A message that ends with \0 or changes colour has escapes too, but no zero byte in its middle.
 _BINARY = re.compile(rb"\0.", re.DOTALL)
 _OPENING = rb"(?:u8|[bBuL])?+(?P<quote>%b)" % b"|".join(_QUOTES)
-_SPACE = rb"(?:[\s\\]++|%b)*+" % comment(4000)
+_SPACE = rb"(?:[\s\\]{1,1000}+|%b){0,64}+" % comment(1000)
 # Strings are joined by standing side by side, by `+`, by `name +=`, or by an assembler.
-_JOINT = re.compile(
-    rb"%b(?:(?:\+|;?%b\w{1,80}+[ \t]*+\+=|\.ascii)%b)?+%b" % (_SPACE, _SPACE, _SPACE, _OPENING)
-)
-_COMMENT_OR_OPENING = re.compile(rb"%b|%b" % (comment(_LOOK_BACK), _OPENING))
+_JOINER = rb"\+|(?:;%b)?+\w{1,80}+[ \t]*+\+=|\.ascii" % _SPACE
+_JOINT = re.compile(rb"(?:(?:%b)%b)?+%b" % (_JOINER, _SPACE, _OPENING))
+_COMMENT_OR_OPENING = re.compile(rb"%b|%b" % (comment(1000), _OPENING))
 _SPACE_ONLY = re.compile(_SPACE)
 
 
@@ -75,9 +74,8 @@ def _joined(cursor: Cursor, quote: bytes) -> Iterator[bytes]:
         if cursor.text[cursor.position : cursor.position + len(quote)] != quote:
             return
         cursor.position += len(quote)
+        cursor.take(_SPACE_ONLY)
         joint = cursor.take(_JOINT)
         if joint is None:
-            # Comments are stepped over, so that no string inside them has them read again.
-            cursor.take(_SPACE_ONLY)
             return
         quote = joint["quote"]
