@@ -16,6 +16,7 @@ from .batch.reading import map_files as map_files
 from .batch.results import FileResult as FileResult
 from .carving import carve as carve
 from .carving.results import Found as Found
+from .carving.results import Obstacle as Obstacle
 from .catalogue.report import report as report
 from .catalogue.report import save_report as save_report
 from .catalogue.roots import forget as forget
