@@ -5,6 +5,7 @@ from .analysis.diff import Difference as Difference
 from .analysis.diff import diff as diff
 from .analysis.extract import Piece as Piece
 from .analysis.extract import extract as extract
+from .analysis.info import Info as Info
 from .analysis.info import info as info
 from .batch.carving import carve_files as carve_files
 from .batch.comparing import diff_files as diff_files
@@ -23,12 +24,14 @@ from .catalogue.roots import forget as forget
 from .catalogue.roots import relocate as relocate
 from .catalogue.scanning import scan as scan
 from .conversion import convert as convert
+from .conversion.merging import merge as merge
 from .descriptions.build import build as build
 from .descriptions.dump import dump as dump
 from .descriptions.dump import dump_with_files as dump_with_files
 from .descriptions.fixture_set import fixtures as fixtures
+from .editing.kernels import edit_kernel as edit_kernel
+from .editing.kernels import remove_kernel as remove_kernel
 from .editing.kernels import replace_kernel as replace_kernel
-from .editing.parts import remove_kernel as remove_kernel
 from .editing.parts import remove_part as remove_part
 from .editing.parts import replace_part as replace_part
 from .editing.stripping import strip as strip
@@ -42,7 +45,6 @@ from .errors import RefusedError as RefusedError
 from .errors import TruncatedError as TruncatedError
 from .errors import UsageError as UsageError
 from .errors import WrongFormatError as WrongFormatError
-from .formats.bif.editor import Result as Result
 from .formats.bif.file import Bif as Bif
 from .formats.bif.schemas import Bif20 as Bif20
 from .formats.bif.schemas import Bif21 as Bif21
@@ -59,4 +61,6 @@ from .formats.loading import load as load
 from .model import Argument as Argument
 from .model import Binary as Binary
 from .model import Kernel as Kernel
+from .rules.finding import Finding as Finding
+from .rules.revision import Result as Result
 from .structs import KernelHeaderSymbol as KernelHeaderSymbol

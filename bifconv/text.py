@@ -3,6 +3,8 @@
 import unicodedata
 from collections.abc import Iterable
 
+_LONGEST_WORD = 64
+
 
 def decode(data: bytes) -> str:
     """Bytes as text. Those that are not UTF-8 survive as surrogates, as in file names."""
@@ -58,6 +60,15 @@ def nearest(word: str, choices: Iterable[str]) -> str:
 
     folded = {fold(choice): choice for choice in choices}
     return folded[difflib.get_close_matches(fold(word), folded, n=1, cutoff=0)[0]]
+
+
+def near_miss(word: str, choices: Iterable[str]) -> str | None:
+    """The choice that `word` is surely a slip for: another case, or a letter or two wrong."""
+    import difflib
+
+    folded = {fold(choice): choice for choice in choices}
+    matches = difflib.get_close_matches(fold(word[:_LONGEST_WORD]), folded, n=1, cutoff=0.79)
+    return folded[matches[0]] if matches else None
 
 
 def counted(number: int, noun: str) -> str:

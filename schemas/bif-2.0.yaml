@@ -17,7 +17,7 @@ parts:
   - {part: header, symbol: "__OpenCL_{kernel}_header", section: .rodata, families: [amdil], runtime: true, holds: [metadata], file: .header}
   - {part: il, symbol: "__OpenCL_{kernel}_amdil", section: .amdil, families: [amdil], runtime: true, holds: [il], file: .il}
   - {part: function_metadata, symbol: "__OpenCL_{function}_fmetadata", section: .rodata, families: [amdil], runtime: true, holds: [metadata], file: .fmetadata}
-  - {part: debug_il, section: .debugil, families: [amdil], holds: [il, debug], file: .il}
+  - {part: debug_il, section: .debugil, families: [amdil], runtime: true, holds: [il, debug], file: .il}
 
   - {part: entry, symbol: "__OpenCL_{kernel}_kernel", section: .text, families: [cpu]}
   - {part: metadata, symbol: "__OpenCL_{kernel}_metadata", section: .text, families: [cpu]}
@@ -26,7 +26,7 @@ parts:
   - {part: assembly, section: .astext, families: [cpu], holds: [debug], file: .s}
 
   - {part: constants, symbol: "__OpenCL_{number}_global", section: .rodata, holds: [constants]}
-  - {part: compile_options, symbol: __OpenCL_compile_options, section: .comment, holds: [comment], file: .txt}
+  - {part: compile_options, symbol: __OpenCL_compile_options, section: .comment, runtime: true, holds: [comment], file: .txt}
   - {part: link_options, symbol: __OpenCL_linker_options, section: .comment, holds: [comment], file: .txt}
   - {part: source, section: .source, holds: [source], file: .cl}
   - {part: llvmir, section: .llvmir, holds: [ir], file: .bc}

@@ -1,22 +1,18 @@
 """Whether a binary is sound, and what a consumer would do with it."""
 
-from typing import Literal, NamedTuple, NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from bifconv import rules
 from bifconv.errors import UsageError
 from bifconv.formats.loading import Source, load
 from bifconv.rules import Finding
-from bifconv.rules.consumers import amd_runtime, multi2sim
+from bifconv.rules.consumers import Consumer, amd_runtime, multi2sim, parse_consumer
 from bifconv.rules.consumers.devices import Device, parse_device
 from bifconv.rules.consumers.drivers import LAST, Driver, parse_driver
 from bifconv.rules.consumers.verdict import Action, Setting, Verdict
 from bifconv.structs.kernel_header import WORDS
-from bifconv.text import fold
-
-Consumer = Literal["amd-runtime", "multi2sim"]
 
 CHECK_VERSION = 1
-CONSUMERS: tuple[Consumer, ...] = ("amd-runtime", "multi2sim")
 CAVEAT = "Verdicts come from a model of published source; no driver or simulator was run."
 
 _MODELS = {"amd-runtime": amd_runtime.verdicts, "multi2sim": multi2sim.verdicts}
@@ -106,14 +102,6 @@ def _verdict_dict(verdict: Verdict) -> VerdictDict:
     }
 
 
-def parse_consumer(name: str) -> Consumer:
-    """The consumer that a person means."""
-    for consumer in CONSUMERS:
-        if fold(name) == fold(consumer):
-            return consumer
-    raise UsageError(f"unknown consumer {name!r}; choose one of {', '.join(CONSUMERS)}")
-
-
 class Question(NamedTuple):
     """The options of `check`, understood once for any number of files."""
 
@@ -143,7 +131,7 @@ class Question(NamedTuple):
     def answer(self, source: Source) -> CheckResult:
         """Check one file."""
         binary = load(source)
-        result = self.without_verdicts(rules.findings(binary))
+        result = self.without_verdicts(rules.findings(binary, code=True))
         verdicts = _MODELS[self.consumer](binary, self.setting, result.errors)
         return result._replace(device=result.device or binary.chip, verdicts=verdicts)
 

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from pathvalidate import sanitize_filename
-
 from bifconv.analysis.contents import loose_sections
 from bifconv.errors import Context, UsageError
 from bifconv.formats.bif.file import Bif
-from bifconv.formats.bif.layouts import PARTS, Row
+from bifconv.formats.bif.layouts import PARTS, SUFFIXES, Row
 from bifconv.formats.bundles.bundle import Bundle
 from bifconv.formats.hsa import notes
 from bifconv.formats.hsa.code_object import CodeObject
+from bifconv.formats.loading import Source, load
 from bifconv.model import Binary, Kernel
 from bifconv.payloads import cal_image, text_metadata
 from bifconv.payloads.cal_image import CalImage
@@ -20,10 +19,11 @@ from bifconv.text import fold, nearest, split_commas
 
 _ROWS = {part: row for rows in reversed(PARTS.values()) for part, row in rows.items()}
 _KINDS = ("ir", "il", "comment", "debug")
-_SYNONYMS = {"bitcode": "ir", "cal": "image", "isa": "code", "amdil": "il", "hsaco": "code_object"}
+_SYNONYMS = {"bitcode": "ir", "cal": "image", "isa": "code", "hsaco": "code_object", **SUFFIXES}
 PART_NAMES = tuple(sorted({*_ROWS, *_KINDS, "code", "encoding", "descriptor", "bundle", "section"}))
 
 _NOT_PLAIN = re.compile(r"[^A-Za-z0-9_.+-]|^[.-]")
+_WINDOWS_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 _LONGEST_STEM = 80
 _CPU_EXTENSIONS = {"ELF object": ".o", "ELF library": ".so", "DLL": ".dll"}
 
@@ -53,10 +53,10 @@ def parse_parts(parts: str | Iterable[str] | None) -> set[str]:
 
 
 def extract(
-    binary: Binary, *, kernel: str | None = None, parts: str | Iterable[str] | None = None
+    binary: Source, *, kernel: str | None = None, parts: str | Iterable[str] | None = None
 ) -> list[Piece]:
     """Every piece of a binary, or only those of one `kernel`, or only some `parts`."""
-    wanted = parse_parts(parts)
+    binary, wanted = load(binary), parse_parts(parts)
     if kernel is not None:
         binary.kernel(kernel)
     with Context(binary.path):
@@ -83,7 +83,8 @@ class _Extractor:
 
     def _claim(self, folder: str, name: str, extension: str = "") -> str:
         """A path for a name out of a binary, which may be anything at all."""
-        stem = sanitize_filename(_NOT_PLAIN.sub("_", name[:_LONGEST_STEM]), "_") or "_"
+        plain = _NOT_PLAIN.sub("_", name[:_LONGEST_STEM]).rstrip(".")
+        stem = _WINDOWS_DEVICE.sub(r"\g<0>_", plain) or "_"
         path = folder + stem
         # `~` is in no plain name, so a numbered name cannot meet another.
         uses = self._uses[path.lower() + extension] = (

@@ -10,13 +10,13 @@ from typing import NamedTuple
 from bifconv.batch import mirror, pool
 from bifconv.batch.mirror import Task
 from bifconv.batch.results import FileResult, result_of_error
-from bifconv.conversion import convert
+from bifconv.conversion import convert_to
+from bifconv.conversion.target import parse_target
 from bifconv.errors import BifError, Context, RefusedError
 from bifconv.files import output
 from bifconv.files.inputs import STANDARD_STREAM, PathLike, Paths, path_list
-from bifconv.formats.bif.editor import Result
-from bifconv.formats.bif.layouts import parse_version
 from bifconv.model import Binary
+from bifconv.rules.revision import Result
 
 
 class _Job(NamedTuple):
@@ -30,8 +30,12 @@ class _Job(NamedTuple):
 def convert_files(
     inputs: Paths,
     destination: PathLike,
-    to: str,
+    to: str | None = None,
     *,
+    chip: str | None = None,
+    consumer: str | None = None,
+    driver: str | float | None = None,
+    kernels: str | Iterable[str] | None = None,
     allow_loss: bool = False,
     runtime_aliases: bool = True,
     overwrite: bool = False,
@@ -42,15 +46,22 @@ def convert_files(
 ) -> Iterator[FileResult[None]]:
     """Convert files and folders into `destination`, as `bifconv convert` does.
 
+    The targets are those of `convert`.
     Yields one result for each file, in order. The work is done as the results are taken, on
     `executor` if there is one, or else on `jobs` processes (by default, one for each core).
     `checksums` fills in the results' SHA-256s.
     """
-    version = parse_version(to)
-    change = partial(convert, to=version, allow_loss=allow_loss, runtime_aliases=runtime_aliases)
-    return _run(
-        _Job(change, version, overwrite, dry_run, checksums), inputs, destination, jobs, executor
+    target = parse_target(
+        to,
+        chip=chip,
+        consumer=consumer,
+        driver=driver,
+        kernels=kernels,
+        runtime_aliases=runtime_aliases,
     )
+    change = partial(convert_to, target=target, allow_loss=allow_loss)
+    job = _Job(change, target.version, overwrite, dry_run, checksums)
+    return _run(job, inputs, destination, jobs, executor)
 
 
 def strip_files(

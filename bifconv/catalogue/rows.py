@@ -4,7 +4,6 @@ from hashlib import sha256
 
 from bifconv import rules
 from bifconv.analysis import contents
-from bifconv.analysis.info import driver_of
 from bifconv.carving import carve
 from bifconv.carving.results import Found, Obstacle, failure
 from bifconv.catalogue.records import (
@@ -85,7 +84,7 @@ def _decode(digest: str, binary: Binary) -> DecodedBinary:
         bits=binary.bits,
         chip=binary.chip,
         target=storable(binary.target),
-        driver=storable(driver_of(binary.stamp)),
+        driver=storable(binary.driver),
         stamp=storable(binary.stamp),
         compile_options=storable(binary.compile_options),
         link_options=storable(binary.link_options),

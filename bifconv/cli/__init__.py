@@ -21,6 +21,7 @@ from bifconv.cli import (
     fixtures,
     forget,
     info,
+    merge,
     relocate,
     replace,
     report,
@@ -75,7 +76,7 @@ def main() -> None:
 
 
 for _module in (
-    *(convert, info, extract, check, diff, build, dump, fixtures, strip, replace),
+    *(convert, info, extract, check, diff, build, dump, fixtures, strip, replace, merge),
     *(carve, scan, forget, relocate, report),
 ):
     main.add_command(_module.command)

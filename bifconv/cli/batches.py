@@ -19,6 +19,7 @@ _STATUSES = (
     *("done", "converted", "unchanged", "same", "different", "removed", "added"),
     *("skipped", "refused", "failed"),
 )
+_MOST_REMARKS = 10
 
 
 class Tally(Counter[str]):
@@ -98,6 +99,18 @@ def rewrite(
     if tally.total() != 1 or not (tally["refused"] or tally["failed"]):
         terminal.tell(tally.summary(converted=verb) + " (dry run: nothing written)" * dry_run)
     return tally
+
+
+def list_remarks(remarks: Counter[str], tally: Tally) -> None:
+    """Print what was said of one file or, of many, what was said most often."""
+    if tally.total() == 1:
+        for remark in remarks:
+            terminal.tell(f"  {remark}")
+        return
+    for remark, count in remarks.most_common(_MOST_REMARKS):
+        terminal.tell(f"  {remark} ({counted(count, 'file')})")
+    if len(remarks) > _MOST_REMARKS:
+        terminal.tell(f"  and {len(remarks) - _MOST_REMARKS:,} more, which --report lists")
 
 
 def load_named(path: str, *, only_bif: bool = False) -> "Binary":

@@ -1,5 +1,7 @@
 """``bifconv convert``."""
 
+from collections import Counter
+
 import click
 
 from bifconv.cli import batches, options
@@ -10,10 +12,16 @@ from bifconv.cli import batches, options
     epilog=options.example(
         "bifconv convert kernel.bin --to 3.1 -o kernel-3.1.bin",
         "bifconv convert archive/ --to 2.1 -o converted/ --report report.jsonl",
+        "bifconv convert kernel.bin --for multi2sim -o simulated.bin",
+        "bifconv convert tahiti.bin --chip Pitcairn -o pitcairn.bin",
     ),
 )
 @options.paths
-@click.option("--to", required=True, metavar="VERSION", help="2.0, 2.1, 3.0 or 3.1.")
+@click.option("--to", metavar="VERSION", help="2.0, 2.1, 3.0 or 3.1.")
+@click.option("--chip", metavar="NAME", help="Another chip of the same GCN generation.")
+@click.option("--for", "consumer", metavar="CONSUMER", help="multi2sim or amd-runtime.")
+@click.option("--driver", metavar="N", help="AMD's driver, such as 1912.5. [default: the last]")
+@click.option("--kernel", "kernels", multiple=True, metavar="NAME", help="Keep only these kernels.")
 @options.output("OUT", "A file for one input file, otherwise a folder; - is standard output.")
 @options.jobs
 @options.report
@@ -25,7 +33,11 @@ from bifconv.cli import batches, options
 )
 def command(
     paths: tuple[str, ...],
-    to: str,
+    to: str | None,
+    chip: str | None,
+    consumer: str | None,
+    driver: str | None,
+    kernels: tuple[str, ...],
     output: str,
     jobs: int | None,
     report: str | None,
@@ -34,10 +46,10 @@ def command(
     allow_loss: bool,
     no_runtime_aliases: bool,
 ) -> None:
-    """Convert BIF files to another version.
+    """Convert BIF files for another version, chip or consumer.
 
-    A folder's contents are mirrored under OUT, and what is not a BIF is skipped. - is standard
-    input. An interrupted batch resumes when it is run again.
+    The targets combine. A folder's contents are mirrored under OUT, and what is not a BIF is
+    skipped. - is standard input. An interrupted batch resumes when it is run again.
     """
     from bifconv.batch.converting import convert_files
 
@@ -45,6 +57,10 @@ def command(
         paths,
         output,
         to,
+        chip=chip,
+        consumer=consumer,
+        driver=driver,
+        kernels=kernels,
         allow_loss=allow_loss,
         runtime_aliases=not no_runtime_aliases,
         overwrite=overwrite,
@@ -52,7 +68,10 @@ def command(
         checksums=report is not None,
         jobs=jobs,
     )
-    batches.rewrite(
+    # What a version changes is routine. What the other targets change, the user should see.
+    is_for_a_purpose = bool(chip or consumer or driver or kernels)
+    changes: Counter[str] = Counter()
+    tally = batches.rewrite(
         results,
         list(paths),
         output,
@@ -61,4 +80,7 @@ def command(
         dry_run=dry_run,
         allow_loss=allow_loss,
         verb="converted",
-    ).exit()
+        each=lambda result: changes.update(result.changes if is_for_a_purpose else ()),
+    )
+    batches.list_remarks(changes, tally)
+    tally.exit()

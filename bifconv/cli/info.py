@@ -13,6 +13,7 @@ from bifconv.cli.terminal import Ink
 from bifconv.text import counted
 
 if TYPE_CHECKING:
+    from bifconv.analysis.info import Info
     from bifconv.model import Binary, Kernel
 
 _WIDTH = 100
@@ -90,10 +91,10 @@ def _size(size: int) -> str:
     return f"{size:,} B"
 
 
-def _summary(facts: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+def _summary(facts: "Info") -> Iterator[tuple[str, Any]]:
     name = " ".join(filter(None, (_FORMATS[facts["format"]], " or ".join(facts["valid_as"]))))
     family = facts["family"].upper() if facts["format"] == "bif" else None
-    bits = facts["bits"] and f"{facts['bits']}-bit"
+    bits = f"{facts['bits']}-bit" if facts["bits"] else None
     yield "Format", ", ".join(filter(None, (name, family, bits, _size(facts["size"]))))
     chip, target, number = facts["chip"], facts["target"], facts["chip_id"]
     if chip and target and not target.startswith(chip):
@@ -133,7 +134,7 @@ def _signature(ink: Ink, kernel: "Kernel") -> list[str]:
 
 
 def _resources(binary: "Binary", kernel: "Kernel") -> Iterator[str]:
-    if kernel.target:
+    if kernel.target and binary.members:
         yield kernel.target
     if kernel.vgprs is not None:
         yield counted(

@@ -5,13 +5,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from bifconv.cli import batches, options, terminal
-from bifconv.text import counted
+from bifconv.cli import batches, options
 
 if TYPE_CHECKING:
     from bifconv.batch.results import FileResult
-
-_MOST_REMARKS = 10
 
 
 @click.command(
@@ -79,6 +76,5 @@ def command(
         verb="stripped",
         each=note,
     )
-    for remark, count in remarks.most_common(_MOST_REMARKS):
-        terminal.tell(f"  {remark}" + (f" ({counted(count, 'file')})" if tally.total() > 1 else ""))
+    batches.list_remarks(remarks, tally)
     tally.exit()

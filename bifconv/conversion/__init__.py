@@ -1,49 +1,68 @@
-"""The twelve conversions, each a few of these steps."""
+"""Conversion. Each target is a list of steps, and the rules check what comes out."""
 
-from bifconv.conversion import aliases, header, symbols
+from collections.abc import Iterable
+from functools import partial
+
+from bifconv.conversion import consumers, siblings, versions
+from bifconv.conversion.target import Target, parse_target
 from bifconv.errors import Context, RefusedError
-from bifconv.formats.bif.editor import BifEditor, Result
-from bifconv.formats.bif.layouts import is_3x, parse_version
-from bifconv.formats.loading import load_bif
-from bifconv.model import Binary
+from bifconv.formats.loading import Source, load_bif
+from bifconv.rules.revision import Result, Revision
 
 
 def convert(
-    binary: Binary, to: str, *, allow_loss: bool = False, runtime_aliases: bool = True
+    binary: Source,
+    to: str | None = None,
+    *,
+    chip: str | None = None,
+    consumer: str | None = None,
+    driver: str | float | None = None,
+    kernels: str | Iterable[str] | None = None,
+    allow_loss: bool = False,
+    runtime_aliases: bool = True,
 ) -> Result:
-    """Convert a BIF to version `to`: "2.0", "2.1", "3.0" or "3.1".
+    """Convert a BIF for a version, a chip or a consumer. These targets combine.
+
+    `to` is "2.0", "2.1", "3.0" or "3.1". `chip` is another chip of the same GCN generation.
+    `consumer` is "multi2sim" or "amd-runtime"; `driver` names one of AMD's, by default the last.
+    `kernels` keeps only some. AMDIL output in 3.x also has the 2.x names that AMD's runtime looks
+    for, unless `runtime_aliases` is false.
 
     Returns the new `binary`, which has been read back and compared with the old, and the list of
     `changes`. Raises LossError if something would be lost, unless `allow_loss`, and RefusedError
-    if the version cannot hold the file at all.
-
-    AMDIL output in 3.x also has the 2.x names that AMD's runtime looks for, unless
-    `runtime_aliases` is false.
+    if the result would be wrong.
     """
-    version = parse_version(to)
+    target = parse_target(
+        to,
+        chip=chip,
+        consumer=consumer,
+        driver=driver,
+        kernels=kernels,
+        runtime_aliases=runtime_aliases,
+    )
+    return convert_to(binary, target, allow_loss)
+
+
+def convert_to(binary: Source, target: Target, allow_loss: bool) -> Result:
+    """`convert`, for a target that is parsed already."""
     source = load_bif(binary)
     with Context(source.path):
-        if source.family == "hsail" and not is_3x(version):
-            raise RefusedError(
-                f"HSAIL code has no form in BIF {version}: 2.x has no e_machine for it, "
-                "and calls its kernels by another convention"
-            )
-        revision = BifEditor(source)
-        header.retarget(revision, version)
-        if is_3x(version) != is_3x(source.version):
-            aliases.drop_other_names(revision)
-            symbols.relabel(revision, version)
-            if not is_3x(version):
-                from bifconv.conversion import metadata
+        target = consumers.complete(source, target)
+        version = target.version or source.version
+        revision = Revision(source)
+        if target.kernels:
+            from bifconv.conversion.selection import keep_only
 
-                metadata.render_as_text(revision)
-        elif version not in source.versions and source.family == "hsail":
-            from bifconv.conversion import hsail
-
-            hsail.repack(revision, version)
-        if is_3x(version) and source.family == "amdil":
-            (aliases.add if runtime_aliases else aliases.remove)(revision)
-        result = revision.finish(allow_loss)
-        if version not in result.binary.versions:
-            raise RefusedError(f"the result would read back as version {result.binary.version}")
-        return result
+            revision.apply(partial(keep_only, names=target.kernels))
+        # Only 3.1 can name every HSAIL chip, so the chip changes while the file is in that version.
+        if version == "3.1":
+            versions.change(revision, target)
+        if target.chip:
+            revision.apply(partial(siblings.move, chip=target.chip))
+        if version != "3.1":
+            versions.change(revision, target)
+        revision.apply(*consumers.steps(target))
+        if version not in revision.current.versions:
+            raise RefusedError(f"the result would read back as version {revision.current.version}")
+        consumers.require_loadable(revision.current, target)
+        return revision.finish(allow_loss=allow_loss, may_stop_loading=not target.runtime_aliases)

@@ -1,159 +1,256 @@
-"""HSAIL 3.0 and 3.1: an image for each kernel, against one code object for them all."""
+"""HSAIL 3.0 and 3.1: an image for each kernel, against one code object for them all.
 
+What the other version has no field for goes into bifconv's own note, which the way back uses.
+"""
+
+from collections.abc import Iterator
+
+from bifconv.conversion import hsail_metadata
+from bifconv.elf.notes import Note
 from bifconv.elf.spans import subtract, uncovered
 from bifconv.errors import Context, DamagedError, RefusedError
+from bifconv.formats.bif import carried, machines
+from bifconv.formats.bif.carried_facts import (
+    CodeObjectFacts,
+    Facts,
+    KernelFacts,
+    NoteFacts,
+    identity,
+)
 from bifconv.formats.bif.editor import BifEditor
+from bifconv.formats.bif.file import Bif
 from bifconv.formats.hsa import notes, packing, target
 from bifconv.formats.hsa.code_object import CodeObject
 from bifconv.model.chips import Chip
-from bifconv.model.interface import HIDDEN_PREFIX
 from bifconv.model.names import source_name
 from bifconv.payloads import binary_metadata, compiler_record, kernel_code
-from bifconv.payloads.binary_metadata import BinaryMetadata
-from bifconv.structs import acl, elf, hsa
+from bifconv.rules.consumers.drivers import Driver
+from bifconv.structs import elf, hsa
 from bifconv.text import counted, listed
 
-_FINALIZER_NOTES = ("version", "hsail", "isa", "producer", "options")
+_USUAL_FORMS = {"3.0": "3.0", "3.1": "late"}
+"""The form of metadata that each version gets, unless a driver or the note names another."""
 
 
-def repack(revision: BifEditor, version: str) -> None:
-    """Move the code and the metadata into `version`'s form."""
-    source = revision.source
-    if source.gpu is None:
-        raise _no_form(
-            version, f"chip id {source.chip_id} means different chips in different drivers"
+class _Crossing:
+    """The facts that a file brought from the other version, and those that it takes there."""
+
+    def __init__(self, editor: BifEditor, version: str, form: str | None = None) -> None:
+        self._editor, self._version, self._form = editor, version, form
+        self._has_note = carried.has_note(editor.source)
+        self.brought = carried.read(editor.source) or Facts()
+        self._brought = {(facts.name, facts.code_sha256): facts for facts in self.brought.kernels}
+        self._taken: list[KernelFacts] = []
+
+    def brought_for(self, name: str, headed: bytes) -> KernelFacts:
+        plain = identity(name, headed)
+        return self._brought.get((plain.name, plain.code_sha256), plain)
+
+    def cross(self, name: str, headed: bytes, **facts: object) -> None:
+        """Reform a kernel's metadata, and take what that drops along with the other `facts`."""
+        plain = identity(name, headed)
+        if data := self._editor.part("metadata", name):
+            with Context(place=f"metadata of {name}"):
+                facts["metadata"] = self._reform(name, data, self.brought_for(name, headed))
+        taken = plain.model_copy(update=facts)
+        if taken != plain:
+            self._taken.append(taken)
+
+    def _reform(self, name: str, data: bytes, brought: KernelFacts) -> object:
+        record = binary_metadata.decode(data)
+        old = hsail_metadata.facts_of(record)
+        new = brought.metadata or hsail_metadata.usual_facts(record, _USUAL_FORMS[self._version])
+        if self._form:
+            wanted = hsail_metadata.in_form(record, new, self._form)
+            self._editor.losses += hsail_metadata.lost_hints(new, wanted, name)
+            new = wanted
+        self._editor.set_part("metadata", name, hsail_metadata.with_facts(data, record, new))
+        # A form that bifconv itself chose on the way here is no fact of the file's.
+        usual_form = _USUAL_FORMS[self._editor.source.version]
+        forms = binary_metadata.FORMS if self._has_note else [usual_form]
+        is_usual = any(old == hsail_metadata.usual_facts(record, form) for form in forms)
+        return None if is_usual else old
+
+    def finish(self, code_object: CodeObjectFacts) -> None:
+        editor = self._editor
+        facts = Facts(kernels=self._taken, code_object=code_object)
+        editor.changes.append(f"rewrote each metadata record in the form of {self._version}")
+        if self._has_note:
+            editor.changes.append("used and removed bifconv's note of facts")
+        # An empty note tells the way back that an unusual form was chosen here.
+        is_unusual = self._form not in (None, _USUAL_FORMS[self._version]) and not self._has_note
+        if facts.is_empty and not is_unusual:
+            carried.write(editor, None)
+        else:
+            carried.write(editor, facts)
+            editor.changes.append(f"put what {self._version} has no field for into a note in .note")
+
+
+def pack(editor: BifEditor, driver: Driver | None) -> None:
+    """From 3.0 to 3.1."""
+    source = editor.source
+    names = source.form.parts.owners("image")
+    if not names:
+        return
+    chip = _known_chip(source, "3.1")
+    _require_images_alone(editor)
+    crossing = _Crossing(editor, "3.1", driver.metadata_form if driver else None)
+    are_in_usual_places = _symbols_are_in_usual_places(source, names)
+    kernels = []
+    for name in names:
+        with Context(place=f"image of {name}"):
+            record = compiler_record.decode(source.part("image", name) or b"")
+            if record.kernel is None:
+                raise _no_form("3.1", "this compiler record of 2012 has no amd_kernel_code_t")
+            kernel_code.decode(record.kernel)
+        kernels.append((name, record.kernel))
+        crossing.cross(
+            name,
+            record.kernel,
+            compiler_record=record.departures(),
+            isa_metadata=source.part("isa_metadata", name),
+            symbol_indexes=[] if are_in_usual_places else _symbol_indexes(source, name),
         )
-    (_pack if version == "3.1" else _unpack)(revision, source.gpu)
-    for part, kernel in source.part_symbols:
-        if part == "metadata" and (payload := source.part(part, kernel)):
-            with Context(place=f"metadata of {kernel}"):
-                record = _reformed(
-                    binary_metadata.decode(payload), version, kernel, revision.losses
-                )
-                revision.set_part(part, kernel, binary_metadata.encode(record))
-    revision.changes.append(f"rewrote each metadata record in the form of {version}")
+        editor.remove_part("image", name)
+        editor.remove_part("isa_metadata", name)
+    brought = crossing.brought.code_object
+    described = _usual_notes(chip, source.bits)
+    if brought.notes is not None:
+        described = [Note(note.owner, note.type, note.data) for note in brought.notes]
+    packed = packing.pack(
+        kernels, described, flags=brought.flags, tables_first=brought.tables_first
+    )
+    editor.set_part("code_object", "", packed)
+    editor.changes.append(f"packed {counted(len(kernels), 'kernel')} into one code object")
+    editor.changes.append("removed the compiler records and the ISA metadata")
+    crossing.finish(CodeObjectFacts())
+
+
+def unpack(editor: BifEditor) -> None:
+    """From 3.1 to 3.0."""
+    source = editor.source
+    code_object = source.code_object
+    if code_object is None or source.problems:
+        raise DamagedError(source.problems[0])
+    chip = _known_chip(source, "3.0")
+    _require_kernels_alone(code_object)
+    if code_object.isa and target.from_isa(code_object.isa) != target.from_isa(chip.isa):
+        editor.changes.append(f"3.0 names the chip, {chip.name}, and not {code_object.chip}")
+    crossing = _Crossing(editor, "3.0")
+    editor.set_section(".text", b"")
+    payloads: dict[tuple[str, str], bytes] = {}
+    indexes: list[int] = []
+    for kernel in code_object.kernels:
+        if kernel.problems or ("image", kernel.name) in payloads:
+            raise DamagedError(f"kernel {kernel.name}: {[*kernel.problems, 'it is doubled'][0]}")
+        headed = kernel.parts["image"]
+        brought = crossing.brought_for(kernel.name, headed)
+        payloads["image", kernel.name] = compiler_record.encode(headed, brought.compiler_record)
+        if brought.isa_metadata is not None:
+            payloads["isa_metadata", kernel.name] = brought.isa_metadata
+        indexes += brought.symbol_indexes
+        crossing.cross(kernel.name, headed)
+    for (part, name), before in _places(source, list(payloads), indexes):
+        editor.set_part(part, name, payloads[part, name], before=before)
+    editor.changes.append(
+        f"unpacked {counted(len(code_object.kernels), 'kernel')} from the code object"
+    )
+    editor.changes.append("added compiler records and ISA metadata")
+    crossing.finish(_facts_of_code_object(code_object, _usual_notes(chip, source.bits)))
 
 
 def _no_form(version: str, reason: str) -> RefusedError:
     return RefusedError(f"it has no faithful form in {version}: {reason}")
 
 
-def _pack(revision: BifEditor, chip: Chip) -> None:
-    source = revision.source
+def _known_chip(source: Bif, version: str) -> Chip:
+    """3.1 names the chip in the ISA note. 3.0 has only its id."""
+    chip = source.gpu
+    if chip and (version == "3.1" or machines.stated_chip(source.elf.header) is chip):
+        return chip
+    raise _no_form(version, f"chip id {source.chip_id} means different chips in different drivers")
+
+
+def _usual_notes(chip: Chip, bits: int) -> list[Note]:
+    return notes.finalizer_notes(chip.isa, bits, packing.PRODUCER, packing.CALL_CONVENTION)
+
+
+def _facts_of_code_object(code_object: CodeObject, usual_notes: list[Note]) -> CodeObjectFacts:
+    described = None
+    if list(code_object.notes) != usual_notes:
+        described = [NoteFacts(**note._asdict()) for note in code_object.notes]
+    header = code_object.elf.header
+    return CodeObjectFacts(
+        notes=described, flags=header.e_flags, tables_first=header.e_shstrndx == 1
+    )
+
+
+def _symbol_indexes(source: Bif, name: str) -> list[int]:
+    keys = ("image", name), ("isa_metadata", name)
+    return [index for key in keys for index in source.part_symbols.get(key, ())]
+
+
+def _last_stamp(source: Bif) -> int | None:
+    """The stamp's symbol, if it is the last, as it is in a driver's file."""
+    last = len(source.symbols) - 1
+    return last if source.part_symbols.get(("stamp", "")) == (last,) else None
+
+
+def _symbols_are_in_usual_places(source: Bif, names: list[str]) -> bool:
+    """Drivers list each image and its ISA metadata in turn, at the end but for the stamp."""
+    indexes = [index for name in names for index in _symbol_indexes(source, name)]
+    end = _last_stamp(source) or len(source.symbols)
+    return indexes == list(range(end - len(indexes), end))
+
+
+def _places(
+    source: Bif, keys: list[tuple[str, str]], indexes: list[int]
+) -> Iterator[tuple[tuple[str, str], int | None]]:
+    """Each new symbol, in the table's order, with the present one that it goes before."""
+    if len(indexes) != len(keys):
+        stamp = _last_stamp(source)
+        yield from ((key, stamp) for key in keys)
+        return
+    for inserted, (index, key) in enumerate(sorted(zip(indexes, keys, strict=True))):
+        following = index - inserted
+        yield key, following if 0 < following < len(source.symbols) else None
+
+
+def _require_images_alone(editor: BifEditor) -> None:
+    source = editor.source
     if ("loader_map", "") in source.part_symbols:
         raise _no_form("3.1", "its __Loader_Map places data that a code object would have to hold")
     text = source.elf.find(".text")
-    kernels, counts_dropped = [], 0
-    for (part, name), numbers in source.part_symbols.items():
-        if part == "image":
-            if len(numbers) > 1 or source.elf.symbols[numbers[0]].section != text:
-                raise DamagedError(f"the image of {name} is doubled, or outside .text")
-            with Context(place=f"image of {name}"):
-                record = compiler_record.decode(source.part(part, name) or b"")
-                if record.kernel is None:
-                    raise _no_form("3.1", "this compiler record of 2012 has no amd_kernel_code_t")
-                kernel_code.decode(record.kernel)
-            if offsets := record.unexplained():
-                words = listed(map(hex, offsets))
-                revision.losses.append(
-                    f"words of unknown meaning at {words} of the compiler record of {name}"
-                )
-            counts_dropped += any(offset in record.words for offset in compiler_record.STATISTICS)
-            kernels.append((name, record.kernel))
-            revision.remove_part(part, name)
-        elif part == "isa_metadata" and ("image", name) in source.part_symbols:
-            if source.part(part, name) != compiler_record.ISA_METADATA:
-                revision.losses.append(f"the ISA metadata of {name}, which is not the usual one")
-            revision.remove_part(part, name)
+    for (part, name), indexes in source.part_symbols.items():
+        if part in ("image", "isa_metadata") and len(indexes) > 1:
+            raise DamagedError(f"the {part} of {name} is doubled")
+        if part == "image" and source.symbols[indexes[0]].section != text:
+            raise DamagedError(f"the image of {name} is outside .text")
     if text is not None and (spans := uncovered(source.elf, text)):
         size = sum(end - start for start, end in spans)
-        revision.losses.append(f"{counted(size, 'byte')} of .text outside every kernel")
-    described = notes.finalizer_notes(
-        chip.isa, source.bits, packing.PRODUCER, packing.CALL_CONVENTION
-    )
-    revision.set_part("code_object", "", packing.pack(kernels, described), "3.1")
-    revision.changes.append(f"packed {counted(len(kernels), 'kernel')} into one code object")
-    revision.changes.append(
-        "removed the compiler records and ISA metadata, which follow from the code"
-    )
-    if counts_dropped:
-        revision.changes.append(
-            f"dropped the instruction statistics of {counted(counts_dropped, 'kernel')}"
-        )
-
-
-def _unpack(revision: BifEditor, chip: Chip) -> None:
-    source = revision.source
-    code_object = source.code_object
-    if code_object is None or source.problems:
-        raise DamagedError(source.problems[0])
-    _require_kernels_alone(code_object)
-    if code_object.isa and target.from_isa(code_object.isa) != target.from_isa(chip.isa):
-        revision.losses.append(f"the ISA note, whose {code_object.chip} is not {chip.name}")
-    if code_object.elf.header.e_flags:
-        revision.losses.append(f"the code object's e_flags {code_object.elf.header.e_flags:#x}")
-    for note in code_object.notes:
-        if notes.kind_of(note) not in _FINALIZER_NOTES:
-            revision.losses.append(f"the code object's note of type {note.type}")
-    revision.rewrite.set_section(revision.section(".text"), b"")
-    for kernel in code_object.kernels:
-        if kernel.problems or ("image", kernel.name) in revision.expected:
-            raise DamagedError(f"kernel {kernel.name}: {[*kernel.problems, 'it is doubled'][0]}")
-        image = compiler_record.encode(kernel.parts["image"], {})
-        revision.set_part("image", kernel.name, image, "3.0")
-        revision.set_part("isa_metadata", kernel.name, compiler_record.ISA_METADATA, "3.0")
-    revision.changes += [
-        f"unpacked {counted(len(code_object.kernels), 'kernel')} from the code object",
-        "added compiler records, with zeros for the instruction statistics, and ISA metadata",
-        f"dropped the finalizer's notes, with its options {code_object.compile_options!r}",
-    ]
+        editor.losses.append(f"{counted(size, 'byte')} of .text outside every kernel")
 
 
 def _require_kernels_alone(code_object: CodeObject) -> None:
     image = code_object.elf
     if code_object.version != "1" or not code_object.kernels:
         raise _no_form("3.0", "its code object is not one of version 1 with kernels")
-    text = image.find(packing.TEXT.name)
+    text, tables = image.find(packing.TEXT.name), image.tables()
     others = [
         section.name
         for index, section in enumerate(image.sections)
-        if index != text and index not in image.tables() and section.type != elf.SHT_NOTE
+        if index != text and index not in tables and section.type != elf.SHT_NOTE
     ]
     if others or text is None:
-        raise _no_form(
-            "3.0", f"its code object has data, samplers or relocations ({listed(others)})"
-        )
+        reason = f"its code object has data, samplers or relocations ({listed(others)})"
+        raise _no_form("3.0", reason)
     for symbol in image.symbols:
         is_kernel = symbol.type == hsa.STT_KERNEL and symbol.name.startswith("&")
         if symbol.name and not is_kernel and symbol.type != elf.STT_SECTION:
-            raise _no_form(
-                "3.0", f"its code object's symbol {source_name(symbol.name)} is no kernel"
-            )
+            reason = f"its code object's symbol {source_name(symbol.name)} is no kernel"
+            raise _no_form("3.0", reason)
     data = image.sections[text].data
-    covered = [(s.value, s.value + s.size) for s in code_object.kernel_symbols]
+    kernels = map(code_object.sized, code_object.kernel_symbols)
+    covered = [(symbol.value, symbol.value + symbol.size) for symbol in kernels]
     if any(data[start:end].strip(b"\0") for start, end in subtract([(0, len(data))], covered)):
         raise _no_form("3.0", "its code object has code outside every kernel")
-
-
-def _reformed(
-    record: BinaryMetadata, version: str, kernel: str, losses: list[str]
-) -> BinaryMetadata:
-    """The record keeps its host's word size, because the runtime reads it as a C struct."""
-    header, size = record.header, binary_metadata.usual_size(record.bits, version)
-    hidden = sum(stored.name.startswith(HIDDEN_PREFIX) for stored in record.arguments)
-    if version == "3.1":
-        if record.has("hidden_count"):
-            return record
-        header = header._replace(
-            struct_size=size, hidden_count=hidden, waves_hint=acl.NO_WAVES_HINT
-        )
-        return record._replace(header=header)
-    if record.has("hidden_count") and header.hidden_count != hidden:
-        losses.append(f"the count of {header.hidden_count} hidden arguments of {kernel}")
-    if header.waves_hint not in (0, acl.NO_WAVES_HINT):
-        losses.append(f"the waves hint of {kernel}")
-    if header.hint_x or header.hint_y or header.hint_z:
-        losses.append(f"the work_group_size_hint of {kernel}")
-    if record.vector_hint:
-        losses.append(f"the vec_type_hint of {kernel}")
-    return record._replace(header=header._replace(struct_size=size))

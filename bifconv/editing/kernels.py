@@ -1,169 +1,207 @@
-"""Giving a kernel new code, IL or metadata, with the records around them repaired."""
+"""Edits of one kernel. Its form of code makes every copy of a fact follow."""
 
-from bifconv import text
-from bifconv.editing.parts import set_part, splice_kernel
-from bifconv.errors import BifError, Context, DamagedError, RefusedError, UsageError
+from collections.abc import Iterable
+from functools import partial
+from typing import TypedDict, Unpack
+
+from bifconv.editing import typed_input
+from bifconv.errors import Context, DamagedError, RefusedError, UsageError
+from bifconv.formats.bif import carried
 from bifconv.formats.bif.editor import BifEditor
+from bifconv.formats.bif.families.form import Resources
 from bifconv.formats.bif.file import Bif
-from bifconv.formats.bif.layouts import is_3x
-from bifconv.formats.loading import load_bif
-from bifconv.model import Binary, Kernel
-from bifconv.model.names import linkage_name
-from bifconv.payloads import (
-    binary_metadata,
-    cal_image,
-    compiler_record,
-    kernel_code,
-    text_metadata,
-)
-from bifconv.payloads.text_metadata import TextMetadata
-from bifconv.structs import kernel_header
+from bifconv.formats.loading import Source, load_bif
+from bifconv.isa import decoding
+from bifconv.model import Kernel
+from bifconv.model.architectures import architecture_of
+from bifconv.payloads import binary_metadata, metadata_edits, text_metadata
+from bifconv.rules.finding import parse_codes
+from bifconv.rules.revision import Result, Revision
+from bifconv.text import counted, listed
+
+
+class KernelEdits(TypedDict, total=False):
+    """What can be changed in a kernel, and what the caller accepts."""
+
+    code: bytes | None
+    """Bare machine code of any length. The register counts rise to what it uses."""
+    il: str | bytes | None
+    """IL text. Without new `code`, the old image goes, so that a driver compiles this."""
+    metadata: str | bytes | None
+    hidden_args: int | None
+    vgprs: int | None
+    sgprs: int | None
+    lds: int | None
+    rename: str | None
+    allow_loss: bool
+    allow_findings: str | Iterable[str] | None
+    """The codes of errors that the result may have, such as `no-end`."""
+
+
+_CONSENTS = {"allow_loss", "allow_findings"}
 
 
 def replace_kernel(
-    binary: Binary,
-    name: str,
-    donor: Binary | None = None,
-    *,
-    code: bytes | None = None,
-    il: str | bytes | None = None,
-    metadata: str | bytes | None = None,
-    hidden_args: int | None = None,
-    allow_loss: bool = False,
+    binary: Source, name: str, donor: Source | None = None, **edits: Unpack[KernelEdits]
 ) -> Bif:
-    """A BIF in which the kernel `name` has new machine code, IL text, metadata or hidden count.
+    """The new binary of `edit_kernel`, without the list of changes."""
+    return edit_kernel(binary, name, donor, **edits).binary
 
-    Each may have any length. Register counts stay as they are. With `donor`, a BIF for the same
-    device, the kernel is first replaced whole by the donor's kernel of that name.
+
+def edit_kernel(
+    binary: Source, name: str, donor: Source | None = None, **edits: Unpack[KernelEdits]
+) -> Result:
+    """Give the kernel `name` new code, IL, metadata, registers, LDS or another name.
+
+    With `donor`, a BIF for the same device, the kernel is first replaced whole by the donor's
+    kernel of that name. Returns the new `binary` and the list of `changes`.
     """
+    for keyword in edits.keys() - KernelEdits.__annotations__:
+        raise TypeError(f"edit_kernel() got an unexpected keyword argument {keyword!r}")
     source = load_bif(binary)
-    kernel = source.kernel(name)
-    if donor is not None:
-        source = _transplant(source, name, load_bif(donor), allow_loss)
-        kernel = source.kernel(name)
-    elif code is None and il is None and metadata is None and hidden_args is None:
-        raise UsageError(
-            "nothing to replace: give code, IL, metadata or a count of hidden arguments"
-        )
-    with Context(binary.path), Context(place=f"kernel {name}"):
-        if source.family == "cpu":
-            raise RefusedError(
-                "a CPU kernel is linked into the x86 image; replace the part cpu_image"
-            )
-        revision = BifEditor(source)
-        if code is not None:
-            _set_code(revision, kernel, bytes(code))
-        if il is not None:
-            part = "il" if source.family == "amdil" else "hsail_text"
-            set_part(revision, part, name, _clean_text(il, "IL"))
-        if metadata is not None or hidden_args is not None:
-            _set_metadata(revision, kernel, metadata, hidden_args)
-        return revision.finish(allow_loss).binary
-
-
-def _transplant(source: Bif, name: str, donor: Bif, allow_loss: bool) -> Bif:
-    new = donor.kernel(name)
+    source.kernel(name)
+    given = {key for key, value in edits.items() if value is not None} - _CONSENTS
+    if donor is None and not given:
+        raise UsageError("nothing to replace: give code, IL, metadata, registers, LDS or a name")
+    accepted = parse_codes(edits.get("allow_findings"))
+    with Context(source.path), Context(place=f"kernel {name}"):
+        revision = Revision(source)
+        if donor is not None:
+            other = load_bif(donor)
+            revision.add_donor(other)
+            revision.apply(partial(_transplant, name=name, donor=other))
+        if given - {"rename"}:
+            revision.apply(partial(_change_contents, name=name, edits=edits))
+        if (new_name := edits.get("rename")) not in (None, name):
+            revision.apply(partial(_rename, name=name, new_name=new_name or ""))
+        if revision.current != source:
+            revision.apply(partial(carried.drop_kernel, name=name))
     with Context(source.path):
-        traits = [(b.family, b.version, b.bits, b.chip or b.target) for b in (source, donor)]
-        if traits[0] != traits[1] or source.family == "cpu":
-            raise RefusedError(
-                "a donor must be a GPU file of the same family, version, bitness and chip"
-            )
-        if new.problems:
-            raise DamagedError(f"kernel {name}: {new.problems[0]}", donor.path)
-        if donor.code_object and donor.code_object.relocations:
-            raise RefusedError("the donor's code has relocations, which would stay behind")
-        revision = BifEditor(source)
-        if donor.constants != source.constants:
-            revision.losses.append("the donor's constant data, which differs from this file's")
-        old, parts = source.kernel(name).parts, dict(new.parts)
-        if source.version == "3.1":
-            splice_kernel(revision, name, parts.pop("image", None))
-        for part in old.keys() - parts.keys():
-            revision.remove_part(part, name)
-        for part, data in parts.items():
-            if part in source.layout:
-                set_part(revision, part, name, data)
-        return revision.finish(allow_loss).binary
+        return revision.finish(allow_loss=edits.get("allow_loss", False), allow_findings=accepted)
 
 
-def _set_code(revision: BifEditor, kernel: Kernel, code: bytes) -> None:
-    source, image = revision.source, kernel.parts.get("image")
-    if not code:
-        raise UsageError("the new code is empty")
-    if not image:
-        raise RefusedError("it has no image to put code in")
-    if source.family == "amdil":
-        set_part(revision, "image", kernel.name, cal_image.replace_code(image, source.gpu, code))
-    elif source.version == "3.1":
-        splice_kernel(revision, kernel.name, kernel_code.replace_code(image, code))
-    else:
-        record = compiler_record.decode(image)
-        if record.kernel is None:
-            raise RefusedError("too little is known of the compiler record of 2012 to repair it")
-        headed = kernel_code.replace_code(record.kernel, code)
-        set_part(
-            revision, "image", kernel.name, compiler_record.encode(headed, record.departures())
+def remove_kernel(binary: Source, name: str) -> Bif:
+    """A BIF without a kernel's parts. The program's source and IR still have it."""
+    source = load_bif(binary)
+    source.kernel(name)
+    with Context(source.path):
+        revision = Revision(source)
+        revision.apply(
+            partial(source.form.remove_kernel, name=name), partial(carried.drop_kernel, name=name)
         )
+        return revision.finish().binary
 
 
-def _clean_text(given: str | bytes, what: str) -> bytes:
-    """Text as a driver would store it, however an editor saved it."""
-    data = text.encode(given) if isinstance(given, str) else bytes(given)
-    if 0 in data.rstrip(b"\0"):
-        raise UsageError(f"the new {what} has NUL bytes: it must be text, in UTF-8")
-    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+def _transplant(editor: BifEditor, name: str, donor: Bif) -> None:
+    source, kernel = editor.source, donor.kernel(name)
+    traits = {
+        (bif.family, bif.version, bif.bits, bif.chip or bif.target) for bif in (source, donor)
+    }
+    if len(traits) > 1:
+        raise RefusedError("a donor must be a file of the same family, version, bitness and chip")
+    if kernel.problems:
+        raise DamagedError(kernel.problems[0], donor.path)
+    if donor.constants != source.constants:
+        editor.losses.append("the donor's constant data, which differs from this file's")
+    source.form.put_kernel(editor, donor.form, kernel)
+    editor.new_code.add(name)
+    editor.changes.append(f"took {name} from {donor.path or 'the donor'}")
 
 
-def _set_metadata(
-    revision: BifEditor, kernel: Kernel, given: str | bytes | None, hidden_args: int | None
-) -> None:
-    source = revision.source
-    data = text.encode(given) if isinstance(given, str) else given
-    if data is None:
-        data = kernel.parts.get("metadata", b"")
-    if text_metadata.is_text(data) and (hidden_args is not None or source.family == "hsail"):
-        raise RefusedError("HSAIL files, and a count of hidden arguments, need binary metadata")
-    try:
-        if text_metadata.is_text(data):
-            decoded = text_metadata.decode(_clean_text(data, "metadata").lstrip())
-            data = text_metadata.encode(linkage_name(kernel.name), filter(str.strip, decoded.lines))
-            _adjust_header(revision, kernel, decoded)
-        elif not is_3x(source.version):
-            raise UsageError("metadata in BIF 2.x must be text, in UTF-8")
-        else:
-            binary_metadata.decode(data)
-    except BifError as error:
-        error.reason = f"{'its' if given is None else 'the new'} metadata: {error.reason}"
-        raise
-    if hidden_args is not None:
-        data = _with_hidden_count(data, hidden_args)
-    set_part(revision, "metadata", kernel.name, data)
+def _change_contents(editor: BifEditor, name: str, edits: KernelEdits) -> None:
+    form, kernel = editor.source.form, editor.source.kernel(name)
+    resources = Resources(edits.get("vgprs"), edits.get("sgprs"), edits.get("lds"))
+    if (code := edits.get("code")) is not None:
+        code = typed_input.machine_code(bytes(code), kernel)
+        form.set_code(editor, kernel, code)
+        editor.new_code.add(name)
+        editor.changes.append(f"code: {len(kernel.code or b''):,} -> {counted(len(code), 'byte')}")
+        resources = _raised_for(code, editor, kernel, resources)
+    if (il := edits.get("il")) is not None:
+        editor.changes.append("replaced the IL")
+        form.set_il(editor, kernel, typed_input.il_text(il), keep_code=code is not None)
+    if (metadata := edits.get("metadata")) is not None:
+        data = _with_own_id(typed_input.metadata(metadata, kernel), editor, kernel)
+        form.set_metadata(editor, kernel, data)
+        editor.changes.append("replaced the metadata")
+    if (hidden_args := edits.get("hidden_args")) is not None:
+        _set_hidden_count(editor, kernel, hidden_args)
+    if resources != Resources():
+        _set_resources(editor, kernel, resources)
 
 
-def _with_hidden_count(data: bytes, count: int) -> bytes:
-    record = binary_metadata.decode(data)
+def _raised_for(code: bytes, editor: BifEditor, kernel: Kernel, given: Resources) -> Resources:
+    """`given`, with each register count that it leaves open raised to what `code` uses."""
+    if decoding.decoder_name(kernel.target, kernel.chip) is None:
+        return given
+    flow = decoding.decode(code, kernel.target, kernel.chip).flow()
+    if flow.undecoded is not None:
+        return given  # The rules refuse it.
+    if given.vgprs is None and kernel.vgprs is not None and (flow.vgprs or 0) > kernel.vgprs:
+        given = given._replace(vgprs=flow.vgprs)
+    sgprs = (flow.sgprs or 0) + editor.source.form.reserved_sgprs(kernel)
+    if given.sgprs is None and kernel.sgprs is not None and flow.sgprs and sgprs > kernel.sgprs:
+        given = given._replace(sgprs=sgprs)
+    return given
+
+
+def _set_resources(editor: BifEditor, kernel: Kernel, resources: Resources) -> None:
+    form, chip = editor.source.form, editor.source.gpu
+    for field, value in resources._asdict().items():
+        if value is not None and not 0 <= value < 1 << 31:
+            raise UsageError(f"{field} cannot be {value:,}")
+    architecture = architecture_of(kernel.target)
+    if resources.sgprs not in (None, kernel.sgprs):
+        if architecture and not architecture.is_gcn:
+            raise UsageError(f"{kernel.chip} has no scalar registers")
+        if chip and chip.fixed_sgprs:
+            fixed = form.counted_sgprs(chip.fixed_sgprs)
+            if (resources.sgprs or 0) > max(fixed, kernel.sgprs or 0):
+                raise RefusedError(
+                    f"{chip.name} gives a kernel {fixed} SGPRs, not {resources.sgprs}"
+                )
+    form.set_resources(editor, kernel, resources)
+    for field, value in resources._asdict().items():
+        if value is not None:
+            editor.changes.append(f"{field}: {getattr(kernel, field)} -> {value}")
+    if resources.vgprs is not None or resources.sgprs is not None:
+        editor.new_code.add(kernel.name)
+
+
+def _with_own_id(data: bytes, editor: BifEditor, kernel: Kernel) -> bytes:
+    """Metadata that is copied from another kernel of the file must not bring that kernel's id."""
+    stored = editor.source.form.parts.by_owner("metadata")
+    own_id = metadata_edits.unique_id(stored.pop(kernel.name, b""))
+    taken = set(map(metadata_edits.unique_id, stored.values())) - {None}
+    if own_id is None or metadata_edits.unique_id(data) not in taken:
+        return data
+    return metadata_edits.with_value(data, "uniqueid", own_id)
+
+
+def _set_hidden_count(editor: BifEditor, kernel: Kernel, count: int) -> None:
+    data = editor.part("metadata", kernel.name) or b""
+    if text_metadata.is_text(data):
+        raise RefusedError("only binary metadata has a count of hidden arguments")
+    with Context(place="its metadata"):
+        record = binary_metadata.decode(data)
     if not record.has("hidden_count"):
         raise RefusedError("this form of metadata has no count of hidden arguments; convert to 3.1")
     if not 0 <= count <= len(record.arguments):
         raise UsageError(f"it has {len(record.arguments)} arguments, so {count} cannot be hidden")
-    return binary_metadata.patch(data, record, hidden_count=count)
+    editor.set_part("metadata", kernel.name, metadata_edits.with_fields(data, hidden_count=count))
+    editor.changes.append(f"hidden arguments: {record.header.hidden_count} -> {count}")
 
 
-def _adjust_header(revision: BifEditor, kernel: Kernel, new: TextMetadata) -> None:
-    """The header sums the sizes of the kernel and its functions, so it moves by the difference."""
-    records = kernel.records
-    header, old = records.get("header"), records.get("metadata")
-    if header is None or not isinstance(old, TextMetadata):
-        return
-    before, after = text_metadata.derive_header([old]), text_metadata.derive_header([new])
-    sizes = {
-        field: max(0, getattr(header, field) + getattr(after, field) - getattr(before, field))
-        for field in kernel_header.WORDS
-        if field.endswith("_size") and (header.version or "region" not in field)
-    }
-    flags = header.flags & ~(before.flags & ~after.flags) | after.flags & ~before.flags
-    if max(sizes.values()) >> 32:
-        raise UsageError("a memory size does not fit in the kernel's header")
-    if (adjusted := header._replace(**sizes, flags=flags)) != header:
-        set_part(revision, "header", kernel.name, kernel_header.encode(adjusted))
+def _rename(editor: BifEditor, name: str, new_name: str) -> None:
+    source = editor.source
+    new_name = typed_input.kernel_name(new_name)
+    if new_name in source.form.kernel_names():
+        raise RefusedError(f"the file has a kernel called {new_name} already")
+    source.form.rename_kernel(editor, source.kernel(name), new_name)
+    editor.changes.append(f"renamed {name} to {new_name}")
+    whole = ("source", "llvmir", "spir", "spirv", "brig")
+    if stale := [part for part in whole if source.form.parts.has(part)]:
+        editor.changes.append(
+            f"kept {listed(stale)}, where it is still {name}: "
+            "a driver that compiles the program again gives the old name"
+        )

@@ -1,98 +1,124 @@
-"""Replacing or removing one part, or one kernel, byte for byte."""
+"""Replacing or removing one part, byte for byte."""
 
-from bifconv.errors import Context, DamagedError, RefusedError, UsageError
-from bifconv.formats.bif import aliases
+from collections.abc import Iterable
+from functools import partial
+
+from bifconv.errors import Context, RefusedError, UsageError
+from bifconv.formats.bif import carried
 from bifconv.formats.bif.editor import BifEditor
 from bifconv.formats.bif.file import Bif
-from bifconv.formats.bif.layouts import PARTS, is_3x
-from bifconv.formats.hsa import packing
-from bifconv.formats.loading import load_bif
-from bifconv.model import Binary
+from bifconv.formats.bif.layouts import part_name
+from bifconv.formats.bif.symbols import Key
+from bifconv.formats.loading import Source, load_bif
+from bifconv.rules.finding import parse_codes
+from bifconv.rules.revision import Revision
 from bifconv.text import nearest
 
 
-def replace_part(binary: Binary, part: str, data: bytes, *, owner: str | int = "") -> Bif:
+def replace_part(
+    binary: Source,
+    part: str,
+    data: bytes,
+    *,
+    owner: str | int = "",
+    allow_loss: bool = False,
+    allow_findings: str | Iterable[str] | None = None,
+) -> Bif:
     """A BIF with `data` as a part, such as `source`, or the `header` of the kernel `owner`.
 
-    The part is added if it is absent. The bytes are stored as given, without being decoded.
+    The part is added if it is absent, and its bytes are stored as given. A result with a new error
+    is refused, unless `allow_findings` names its code.
     """
-    source = load_bif(binary)
+    return _change(load_bif(binary), part, str(owner), bytes(data), allow_loss, allow_findings)
+
+
+def remove_part(
+    binary: Source,
+    part: str,
+    *,
+    owner: str | int = "",
+    allow_loss: bool = False,
+    allow_findings: str | Iterable[str] | None = None,
+) -> Bif:
+    """A BIF without a part, and without its bytes. A kernel that needs the part is a loss."""
+    return _change(load_bif(binary), part, str(owner), None, allow_loss, allow_findings)
+
+
+def _change(
+    source: Bif,
+    part: str,
+    owner: str,
+    data: bytes | None,
+    allow_loss: bool,
+    allow_findings: str | Iterable[str] | None,
+) -> Bif:
+    accepted = parse_codes(allow_findings)
     with Context(source.path):
-        _validate(source, part, str(owner))
-        revision = BifEditor(source)
-        set_part(revision, part, str(owner), bytes(data))
-        return revision.finish(allow_loss=False).binary
+        key = _parse_key(source, part, owner)
+        revision = Revision(source)
+        revision.apply(
+            partial(_remove, key=key) if data is None else partial(_set, key=key, data=data)
+        )
+        return revision.finish(allow_loss=allow_loss, allow_findings=accepted).binary
 
 
-def remove_part(binary: Binary, part: str, *, owner: str | int = "") -> Bif:
-    """A BIF without a part, and without its bytes."""
-    source = load_bif(binary)
-    with Context(source.path):
-        _validate(source, part, str(owner))
-        if source.part(part, owner) is None and (part, str(owner)) not in source.part_symbols:
-            raise UsageError(f"it has no {part}" + (f" for {owner}" if owner != "" else ""))
-        revision = BifEditor(source)
-        revision.remove_part(part, str(owner))
-        revision.changes.append(f"removed {part}")
-        return revision.finish(allow_loss=False).binary
-
-
-def remove_kernel(binary: Binary, name: str) -> Bif:
-    """A BIF without a kernel's parts. The program's source and IR still have it."""
-    source = load_bif(binary)
-    kernel = source.kernel(name)
-    with Context(source.path):
-        if source.family == "cpu":
-            raise RefusedError("the kernels of a CPU file are linked into one image")
-        revision = BifEditor(source)
-        for part, owner in source.part_symbols:
-            if owner == name and PARTS[source.family][part].scope in ("kernel", "unit"):
-                revision.remove_part(part, owner)
-        if source.version == "3.1" and ("image" in kernel.parts or source.image_problems):
-            splice_kernel(revision, name, None)
-        revision.changes.append(f"removed kernel {name}")
-        return revision.finish(allow_loss=False).binary
-
-
-def _validate(source: Bif, part: str, owner: str) -> None:
+def _parse_key(source: Bif, word: str, owner: str) -> Key:
+    part = part_name(word, source.family)
     row = source.layout.get(part)
     if row is None:
-        raise UsageError(
-            f"it has no place for {part!r}; the nearest part is {nearest(part, source.layout)}"
-        )
-    if (row.scope == "program") != (owner == ""):
-        raise UsageError(
-            f"{part} has no owner" if owner else f"{part} needs an owner: a {row.scope}"
-        )
+        guess = nearest(part, source.layout)
+        raise UsageError(f"it has no place for {word!r}; the nearest part is {guess}")
+    if row.scope == "program" and owner:
+        raise UsageError(f"{part} has no owner")
+    if row.scope != "program" and not owner:
+        raise UsageError(f"{part} needs an owner: a {row.scope}")
     if row.scope == "kernel":
         source.kernel(owner)
-    if "\0" in owner or (row.scope == "number" and not owner.isdigit()):
+    if row.scope == "number":
+        owner = _buffer_owner(source, part, owner)
+    if "\0" in owner:
         raise UsageError(f"{owner!r} cannot own {part}")
-    if part == "image" and source.version == "3.1":
+    if part == "image" and "code_object" in source.layout:
         raise UsageError("in HSAIL 3.1 the images are inside the part code_object")
+    return part, owner
 
 
-def set_part(revision: BifEditor, part: str, owner: str, data: bytes) -> None:
-    """`BifEditor.set_part`, with a runtime alias for a new part if the file has such aliases."""
-    source = revision.source
-    revision.set_part(part, owner, data)
-    revision.changes.append(f"set {part}")
-    alias = aliases.alias_name(part, owner)
-    is_new = is_3x(source.version) and (part, owner) not in source.part_symbols
-    if alias and is_new and _has_aliases(source):
-        revision.rewrite.add_alias(alias, revision.rewrite.symbol_order[-1])
+def _buffer_owner(source: Bif, part: str, owner: str) -> str:
+    """`2` and `02` are one buffer, however the file spells it."""
+    digits = owner.strip()
+    if not (digits.isascii() and digits.isdigit() and len(digits) <= 10):
+        raise UsageError(f"{owner!r} cannot own {part}: it is not a number")
+    spellings = (known for known in source.form.parts.owners(part) if int(known) == int(digits))
+    return next(spellings, str(int(digits)))
 
 
-def _has_aliases(bif: Bif) -> bool:
-    return any(len(ns) > 1 for (part, _), ns in bif.part_symbols.items() if part in aliases.ROWS)
+def _set(editor: BifEditor, key: Key, data: bytes) -> None:
+    part, owner = key
+    form = editor.source.form
+    if data and form.needed_parts_are_empty and part in form.needed_parts:
+        raise RefusedError(
+            f"the {part} of a CPU kernel is inside the x86 image; replace the part cpu_image"
+        )
+    editor.set_part(part, owner, data)
+    if part == "image":
+        editor.new_code.add(owner)
+    elif part == "code_object":
+        editor.new_code.update(form.kernel_names())
+    _drop_carried_facts(editor, key)
 
 
-def splice_kernel(revision: BifEditor, name: str, image: bytes | None) -> None:
-    """Replace or remove a kernel in the code object of a 3.1 file."""
-    source = revision.source
-    if source.code_object is None:
-        raise DamagedError(source.image_problems[0])
-    with Context(place="code object"):
-        code_object, losses = packing.splice(source.code_object, name, image)
-    revision.losses += losses
-    set_part(revision, "code_object", "", code_object)
+def _remove(editor: BifEditor, key: Key) -> None:
+    part, owner = key
+    source = editor.source
+    if source.part(part, owner) is None and key not in source.part_symbols:
+        raise UsageError(f"it has no {part} for {owner}" if owner else f"it has no {part}")
+    editor.remove_part(part, owner)
+    _drop_carried_facts(editor, key)
+
+
+def _drop_carried_facts(editor: BifEditor, key: Key) -> None:
+    part, owner = key
+    if part == "code_object":
+        carried.drop(editor)
+    elif owner:
+        carried.drop_kernel(editor, owner)

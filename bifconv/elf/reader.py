@@ -50,13 +50,6 @@ def read(data: bytes) -> Elf:
     )
 
 
-def first_mismatch(data: bytes, planned: Elf) -> str | None:
-    """See `second_opinion.first_disagreement`."""
-    from bifconv.elf.second_opinion import first_disagreement
-
-    return first_disagreement(data, planned)
-
-
 def is_within_limits(elf: Elf, size: int) -> bool:
     """Whether `read` would accept `elf` once it is written as a file of `size` bytes."""
     if len(elf.sections) > limits.SECTIONS or len(elf.symbols) > limits.SYMBOLS:

@@ -39,7 +39,8 @@ class CalFile(Binary):
 
     @cached_property
     def kernels(self) -> tuple[Kernel, ...]:
-        return (Kernel(UNNAMED, {"image": self._data}, partial(decode_image, None)),)
+        decode = partial(decode_image, None)
+        return (Kernel(UNNAMED, {"image": self._data}, decode, self.target, self.chip),)
 
 
 def decode_image(chip: Chip | None, kernel: Kernel, details: Details) -> None:

@@ -6,7 +6,7 @@ import pkgutil
 import stat
 from collections.abc import Callable
 from functools import cache
-from typing import IO
+from typing import IO, TypeGuard
 
 from bifconv import limits
 from bifconv.errors import (
@@ -51,6 +51,12 @@ def load(source: Source) -> Binary:
     from the content, and payloads are decoded when they are first used.
     """
     return _load(source, only_bif=False)
+
+
+def is_source(value: object) -> TypeGuard[Source]:
+    """Whether `value` is one binary, and not a collection of them."""
+    kinds = Binary, str, os.PathLike, bytes, bytearray, memoryview
+    return isinstance(value, kinds) or hasattr(value, "read")
 
 
 def load_bif(source: Source) -> Bif:

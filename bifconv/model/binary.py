@@ -1,13 +1,24 @@
 """What `load` returns, whatever the format."""
 
-from collections.abc import Mapping
+import re
+import weakref
+from collections import deque
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from bifconv.elf.model import Section
-from bifconv.errors import UsageError
+from bifconv.elf.model import Section, Symbol
+from bifconv.errors import Context, UsageError, WrongFormatError
 from bifconv.model.kernel import Kernel
+from bifconv.structs.elf import MAGIC
 from bifconv.text import counted, listed
+
+if TYPE_CHECKING:
+    import lief
+
+_DRIVER = re.compile(r"AMD-APP \(([^)]*)\)|(AMD-COMP-LIB.*)")
+_LATEST_FROM_LIEF: deque[object] = deque(maxlen=4)
+"""Keeps `load(path).to_lief()` alive, although nothing holds its `Binary`."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,6 +45,31 @@ class Binary:
         """The file: for one that was loaded, exactly the bytes that were read."""
         return self._data
 
+    def to_lief(self) -> "lief.ELF.Binary":
+        """The file as lief reads it, for looking at. Each call gives a new object.
+
+        Do not write it with lief. Its builder aborts the process on BIF 2.0, cannot keep AMD's
+        e_machine, and lets sections overlap when one of them grows.
+        """
+        from bifconv.elf.second_opinion import to_lief
+
+        with Context(self.path):
+            if not self._data.startswith(MAGIC):
+                raise WrongFormatError("it is not an ELF file; call to_lief on its members")
+            parsed = to_lief(self._data)
+        # lief frees its sections with their binary, even while a loop is going through them.
+        weakref.finalize(self, id, parsed).atexit = False
+        _LATEST_FROM_LIEF.append(parsed)
+        return parsed
+
+    def part(self, part: str, owner: str | int = "") -> bytes | None:
+        """The bytes of a BIF's part, such as `source` or a kernel's `image`, if it has that."""
+        return None
+
+    def parts(self) -> Iterator[tuple[str, str, bytes]]:
+        """Every part that a BIF has, with its owner and its bytes."""
+        return iter(())
+
     def kernel(self, name: str) -> Kernel:
         """The first kernel called `name`."""
         for kernel in self.kernels:
@@ -58,6 +94,11 @@ class Binary:
         return None
 
     @property
+    def chip_id(self) -> int | None:
+        """e_flags of a BIF 3.x. HSAIL ids above 9 mean different chips in different drivers."""
+        return None
+
+    @property
     def target(self) -> str | None:
         """What the code needs: an architecture, an HSA target ID, or x86 features."""
         return None
@@ -65,6 +106,19 @@ class Binary:
     @property
     def stamp(self) -> str | None:
         """What the producer says of itself."""
+        return None
+
+    @property
+    def driver(self) -> str | None:
+        """The driver's version, such as `1702.3`. A 3.x stamp has only the compiler library's."""
+        found = _DRIVER.search(self.stamp or "")
+        if found is None:
+            return None
+        return found[1] or found[2]
+
+    @property
+    def source(self) -> str | None:
+        """The program's OpenCL C."""
         return None
 
     @property
@@ -90,6 +144,11 @@ class Binary:
     @property
     def sections(self) -> tuple[Section, ...]:
         """Every ELF section, in the table's order."""
+        return ()
+
+    @property
+    def symbols(self) -> tuple[Symbol, ...]:
+        """Every ELF symbol, in the table's order."""
         return ()
 
     @property

@@ -1,15 +1,24 @@
 """One kernel, decoded on first use."""
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 from bifconv.errors import BifError
 from bifconv.model.interface import Argument, Interface, Printf
 from bifconv.text import decode
 
+if TYPE_CHECKING:
+    from bifconv.payloads.records import Records
+
 T = TypeVar("T")
+
+_ATTRIBUTES = (
+    *("name", "chip", "target", "signature", "args", "hidden_args", "vgprs", "sgprs", "lds"),
+    *("scratch", "required_group_size", "printf", "code", "il", "problems"),
+)
 
 
 class Code(NamedTuple):
@@ -23,7 +32,7 @@ class Code(NamedTuple):
 
 
 class Details:
-    """Gathers what a kernel's payloads say. One that is damaged spoils only what it holds."""
+    """Collects what a kernel's payloads say. A damaged payload spoils only what it holds."""
 
     __slots__ = ("code", "interface", "problems", "records")
 
@@ -60,10 +69,16 @@ class Kernel:
     _parts: dict[str, bytes] = field(hash=False)
     _decode: Callable[["Kernel", Details], None] = field(compare=False)
     target: str | None = None
-    """In a bundle: the target of the entry that holds the kernel."""
+    """What its code needs: an architecture, an HSA target ID, or x86 features."""
+    chip: str | None = None
+    """The GPU's name, where the file determines it."""
 
     def __repr__(self) -> str:
         return f"<Kernel {self.name!r}: {', '.join(self._parts)}>"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The attributes by name, such as for a row of a `pandas.DataFrame`."""
+        return {name: getattr(self, name) for name in _ATTRIBUTES}
 
     @cached_property
     def _details(self) -> Details:
@@ -77,9 +92,12 @@ class Kernel:
         return self._parts.copy()
 
     @property
-    def records(self) -> Mapping[str, Any]:
+    def records(self) -> "Records":
         """The payloads decoded, with every field that the format has."""
-        return self._details.records.copy()
+        records = self._details.records.copy()
+        if isinstance(records.get("metadata"), dict):
+            records["metadata"] = deepcopy(records["metadata"])
+        return cast("Records", records)
 
     @property
     def problems(self) -> tuple[str, ...]:
@@ -139,6 +157,15 @@ class Kernel:
         """The kernel's AMDIL or HSAIL text."""
         text = self._parts.get("il") or self._parts.get("hsail_text")
         return decode(text) if text else None
+
+    @property
+    def binary_il(self) -> bytes | None:
+        """The token stream of its IL, which drivers of 2012 put into the CAL image."""
+        image = self._details.records.get("image")
+        for encoding in image.encodings if image else ():
+            if encoding.is_il:
+                return bytes(encoding.code)
+        return self._parts.get("binary_il")
 
     @property
     def signature(self) -> str:

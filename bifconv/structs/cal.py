@@ -46,6 +46,7 @@ USER_DATA_FIELDS = ("class", "slot", "first_register", "registers")
 PROGRAM_INFO_KEYS = {
     "rsrc2": 0x2E13,
     "sq_pgm_resources_ls": 0xA235,
+    "sq_lds_alloc": 0xA23A,
     "scratch_registers": 0x80000002,
     "threads_per_group": 0x80000006,
     "waves_per_simd": 0x8000000A,

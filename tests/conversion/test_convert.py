@@ -4,8 +4,9 @@ import re
 import pytest
 
 import bifconv
-from bifconv.formats.bif import editor as revision
+from bifconv.elf.editor import ElfEditor
 from bifconv.model import chips
+from bifconv.rules import revision
 from tests.support import (
     VERSIONS,
     Outside,
@@ -279,9 +280,9 @@ def test_a_writer_that_goes_wrong_is_caught_by_the_read_back(monkeypatch):
 
 
 def test_so_is_a_payload_that_moves_wrongly(monkeypatch):
-    binary, set_symbol = make(), revision.ElfEditor.set_symbol
+    binary, set_symbol = make(), ElfEditor.set_symbol
     monkeypatch.setattr(
-        revision.ElfEditor, "set_symbol", lambda *given: set_symbol(*given[:3], given[3][::-1])
+        ElfEditor, "set_symbol", lambda *given: set_symbol(*given[:3], given[3][::-1])
     )
     with pytest.raises(bifconv.RefusedError, match="__AMDIL_add_header would not read back"):
         bifconv.convert(binary, "3.0")

@@ -38,7 +38,8 @@ def contents(code_object: CodeObject, prefix: str = "") -> Contents:
 
 def _kernel(kernel: Kernel) -> Fields:
     fields: Fields = {part: Payload(data, _DECODERS[part]) for part, data in kernel.parts.items()}
-    for key, value in kernel.records.get("metadata", {}).items():
+    entry = kernel.records.get("metadata")
+    for key, value in entry.items() if isinstance(entry, dict) else ():
         if isinstance(value, int | str):
             fields[f"metadata.{str(key).lstrip('.')}"] = value
     return fields

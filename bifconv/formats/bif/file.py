@@ -1,36 +1,32 @@
-"""A BIF: its version, its device, and its parts."""
+"""A BIF: its version, its device, its parts and its kernels."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bifconv import text
 from bifconv.elf.model import Elf, Section, Symbol
 from bifconv.elf.reader import read
 from bifconv.elf.spans import uncovered
-from bifconv.errors import BifError, WrongFormatError
-from bifconv.formats.bif import machines, shared_image
-from bifconv.formats.bif.kernels import Decoder
-from bifconv.formats.bif.layouts import LAYOUTS, Row, is_3x
-from bifconv.formats.bif.shared_image import SharedImage
-from bifconv.formats.bif.symbols import CLASSIFIERS, SymbolName
-from bifconv.model import Binary, Kernel, chips
+from bifconv.errors import WrongFormatError
+from bifconv.formats.bif import families, machines
+from bifconv.formats.bif.families.form import Form
+from bifconv.formats.bif.layouts import LAYOUTS, Row, is_3x, part_name
+from bifconv.formats.bif.parts import Parts
+from bifconv.formats.bif.symbols import Key, SymbolName, classify
+from bifconv.model import Binary, Kernel
 from bifconv.model.chips import Chip
-from bifconv.payloads import cal_image
 from bifconv.structs.elf import ET_NONE
 
 if TYPE_CHECKING:
     from bifconv.formats.hsa.code_object import CodeObject
     from bifconv.payloads.cpu_image import CpuImage
 
-Key = tuple[str, str]
-"""A part and its owner."""
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Bif(Binary):
-    """A BIF of any version and family."""
+    """A BIF of any version and family. What depends on the family is left to its `form`."""
 
     format = "bif"
 
@@ -39,114 +35,86 @@ class Bif(Binary):
 
     @classmethod
     def parse(cls, data: bytes, path: str | None = None) -> "Bif":
-        return cls.of(data, path, read(data), is_exact=True)
+        return cls.of(data, path, read(data))
 
     @classmethod
-    def of(cls, data: bytes, path: str | None, elf: Elf, *, is_exact: bool) -> "Bif":
-        """The BIF that `elf` pictures. A mere plan is read again if more is ever asked of it."""
-        header = elf.header
-        if header.e_machine not in machines.FAMILIES:
-            raise WrongFormatError(f"no BIF has e_machine {header.e_machine}")
-        family, major = machines.FAMILIES[header.e_machine]
-        known: dict[str, object] = {"elf": elf} if is_exact else {}
-        if major == 2:
-            version = "2.0" if header.e_type == ET_NONE else "2.1"
-        elif family == "hsail" and elf.contents(".text"):
-            known["demangled"] = meanings = _meanings(elf, family)
-            version = "3.0" if _has_images(meanings) else "3.1"
-        else:
-            version = "3.0"
-        bif = cls(data, path, version, family, header.bits)
-        vars(bif).update(known)
+    def of(cls, data: bytes, path: str | None, elf: Elf) -> "Bif":
+        """The BIF in `data`, whose sections and symbols are known to be those of `elf`."""
+        form = _form_of(elf)
+        bif = cls(data, path, form.parts.version, form.family, elf.header.bits)
+        vars(bif)["form"] = form
         return bif
 
+    def named(self, path: str | None) -> "Bif":
+        """The same bytes with another path. Its tables are read when they are first used."""
+        return Bif(self._data, path, self.version, self.family, self.bits)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Bif, (self._data, self.path, self.version, self.family, self.bits)
+
     @cached_property
+    def form(self) -> Form:
+        """The form of its code: AMDIL, CPU, HSAIL 3.0 or HSAIL 3.1."""
+        return _form_of(read(self._data))
+
+    @property
     def elf(self) -> Elf:
         """The file's sections and symbols."""
-        return read(self._data)
-
-    @cached_property
-    def demangled(self) -> tuple[SymbolName | None, ...]:
-        """What each of `elf.symbols` is, if it is anything that a BIF version names."""
-        return _meanings(self.elf, self.family)
-
-    @property
-    def versions(self) -> tuple[str, ...]:
-        if self.version == "3.0" and not (self.family == "hsail" and _has_images(self.demangled)):
-            return "3.0", "3.1"
-        return (self.version,)
-
-    @property
-    def layout(self) -> dict[str, Row]:
-        """Where this version keeps each part."""
-        return LAYOUTS[self.version, self.family]
-
-    @cached_property
-    def part_symbols(self) -> dict[Key, list[int]]:
-        """The symbols that hold each part. One under this version's own name comes first."""
-        holders: dict[Key, list[int]] = {}
-        for number, meaning in enumerate(self.demangled):
-            if meaning is None:
-                continue
-            key = meaning[:2]
-            if key not in holders:
-                holders[key] = [number]
-            elif self.is_native(holders[key][0]) or not self.is_native(number):
-                holders[key].append(number)
-            else:
-                holders[key].insert(0, number)
-        return holders
-
-    def is_native(self, number: int) -> bool:
-        """Whether a symbol has this version's name for its part, and not another version's."""
-        meaning = self.demangled[number]
-        row = self.layout.get(meaning.part) if meaning else None
-        if row is None or row.prefix is None:
-            return False
-        name = self.elf.symbols[number].name
-        return name.startswith(row.prefix) and name.endswith(row.suffix)
-
-    def part(self, part: str, owner: str | int = "") -> bytes | None:
-        """The bytes of a part, such as `source` or a kernel's `image`; None if there is none."""
-        if numbers := self.part_symbols.get((part, str(owner))):
-            return self.elf.payload(self.elf.symbols[numbers[0]])
-        row = self.layout.get(part)
-        return self.elf.contents(row.section) if row and row.prefix is None and not owner else None
-
-    def parts(self) -> Iterator[tuple[str, str, bytes]]:
-        """Every part that is present, with its owner and its bytes."""
-        whole = [(row.part, "") for row in self.layout.values() if row.prefix is None]
-        for part, owner in dict.fromkeys([*self.part_symbols, *whole]):
-            if (payload := self.part(part, owner)) is not None:
-                yield part, owner, payload
+        return self.form.parts.elf
 
     @property
     def symbols(self) -> tuple[Symbol, ...]:
-        """Every ELF symbol, in the table's order."""
         return self.elf.symbols
 
     @property
     def sections(self) -> tuple[Section, ...]:
         return self.elf.sections
 
-    @cached_property
-    def gpu(self) -> Chip | None:
-        """The chip table's row for this file. Where ids moved between drivers, images decide."""
-        header = self.elf.header
-        if machines.has_unstable_id(header) and (inner := self.inner_chip()):
-            return inner
-        return machines.stated_chip(header)
+    @property
+    def demangled(self) -> tuple[SymbolName | None, ...]:
+        """What each of `symbols` is, if it is anything that a BIF version defines."""
+        return self.form.parts.symbols.demangled
 
-    def inner_chip(self) -> Chip | None:
-        """The chip that the first readable CAL image names."""
-        for symbol, meaning in zip(self.elf.symbols, self.demangled, strict=True):
-            if meaning and meaning.part == "image":
-                try:
-                    _, entries = cal_image.directory(self.elf.payload(symbol) or b"")
-                except BifError:
-                    continue  # The kernel's own problem; another image may tell.
-                return chips.BY_INNER.get(entries[-1].machine)
-        return None
+    @property
+    def part_symbols(self) -> Mapping[Key, tuple[int, ...]]:
+        """The symbols that hold each part. One under this version's own name comes first."""
+        return self.form.parts.indexes
+
+    @property
+    def layout(self) -> Mapping[str, Row]:
+        """Where this version keeps each part."""
+        return LAYOUTS[self.version, self.family]
+
+    def is_native(self, index: int) -> bool:
+        """Whether a symbol has this version's name for its part, and not another version's."""
+        name = self.demangled[index]
+        row = self.layout.get(name.part) if name else None
+        return row is not None and row.names(self.symbols[index].name)
+
+    def part(self, part: str, owner: str | int = "") -> bytes | None:
+        return self.form.parts.get(part_name(part, self.family), str(owner))
+
+    def parts(self) -> Iterator[tuple[str, str, bytes]]:
+        parts = self.form.parts
+        for part, owner in parts:
+            payload = parts.get(part, owner)
+            if payload is not None:
+                yield part, owner, payload
+
+    @cached_property
+    def kernels(self) -> tuple[Kernel, ...]:
+        return self.form.kernels()
+
+    @property
+    def versions(self) -> tuple[str, ...]:
+        if self.version == "3.0" and self.form.is_also_31:
+            return "3.0", "3.1"
+        return (self.version,)
+
+    @property
+    def gpu(self) -> Chip | None:
+        """The chip table's row for this file."""
+        return self.form.chip
 
     @property
     def chip(self) -> str | None:
@@ -154,119 +122,76 @@ class Bif(Binary):
 
     @property
     def chip_id(self) -> int | None:
-        """e_flags of a 3.x file. HSAIL ids above 9 mean different chips in different drivers."""
         return self.elf.header.e_flags if is_3x(self.version) else None
 
     @property
     def cpu_mask(self) -> int | None:
         """The x86 features that a CPU file needs."""
-        return machines.cpu_mask(self.elf.header) if self.family == "cpu" else None
+        return self.form.cpu_mask
 
     @property
     def target(self) -> str | None:
-        if (mask := self.cpu_mask) is not None:
-            return "+".join(("x86", *chips.feature_names(mask)))
-        if self.code_object and self.code_object.target:
-            return self.code_object.target
-        return self.gpu.architecture if self.gpu else None
+        return self.form.target
 
     @property
     def stamp(self) -> str | None:
         stamp = self.part("stamp")
         index = self.elf.find(".comment")
         if stamp is None and index is not None:
-            data = self.elf.sections[index].data
+            data = self.sections[index].data
             stamp = b"".join(data[start:end] for start, end in uncovered(self.elf, index))
         return text.decode(stamp.strip(b"\0")) if stamp else None
 
+    def _text(self, part: str) -> str | None:
+        data = self.part(part)
+        return None if data is None else text.decode(data)
+
     @property
     def compile_options(self) -> str | None:
-        return None if (options := self.part("compile_options")) is None else text.decode(options)
+        return self._text("compile_options")
 
     @property
     def link_options(self) -> str | None:
-        return None if (options := self.part("link_options")) is None else text.decode(options)
+        return self._text("link_options")
 
     @property
     def source(self) -> str | None:
-        """The program's OpenCL C."""
-        return text.decode(source) if (source := self.part("source")) else None
-
-    @cached_property
-    def has_portable_program(self) -> bool:
-        """Whether it has the whole program in a form that a driver can compile for any chip."""
-        return any(map(self.part, ("llvmir", "spir", "spirv", "brig", "brig_code", "debug_il")))
-
-    def _owned(self, wanted: str) -> dict[str, bytes]:
-        found = {
-            owner: self.part(part, owner) for part, owner in self.part_symbols if part == wanted
-        }
-        return {owner: payload for owner, payload in found.items() if payload is not None}
+        return self._text("source") or None
 
     @property
     def functions(self) -> Mapping[str, bytes]:
-        return self._owned("function_metadata")
+        return self.form.parts.by_owner("function_metadata")
 
     @property
     def constants(self) -> Mapping[int, bytes]:
-        return {int(number): payload for number, payload in self._owned("constants").items()}
-
-    @cached_property
-    def _shared(self) -> SharedImage:
-        for part in ("cpu_image", "code_object"):
-            if part in self.layout:
-                return SharedImage(part, self.part(part))
-        return shared_image.NONE
+        found = self.form.parts.by_owner("constants")
+        return {int(number): payload for number, payload in found.items()}
 
     @property
     def code_object(self) -> "CodeObject | None":
         """The code object of an HSAIL 3.1 file, unless it is damaged."""
-        return self._shared.code_object
+        return self.form.code_object
 
     @property
     def cpu_image(self) -> "CpuImage | None":
         """The x86 image of a CPU file, unless it is damaged."""
-        return self._shared.cpu_image
-
-    @property
-    def image_problems(self) -> list[str]:
-        """Why `code_object` or `cpu_image` is None."""
-        return self._shared.problems
+        return self.form.cpu_image
 
     @property
     def problems(self) -> tuple[str, ...]:
-        inside = self.code_object.problems if self.code_object else ()
-        return *self.image_problems, *(f"code object: {problem}" for problem in inside)
-
-    @cached_property
-    def kernels(self) -> tuple[Kernel, ...]:
-        elf, meanings = self.elf, self.demangled
-        parts: dict[str, dict[str, bytes]] = {}
-        outside: dict[str, list[str]] = {}
-        for (part, owner), (number, *_) in self.part_symbols.items():
-            if (meaning := meanings[number]) and meaning.scope == "kernel":
-                found = parts.setdefault(owner, {})
-                payload = elf.payload(elf.symbols[number])
-                if payload is None:
-                    outside.setdefault(owner, []).append(part)
-                else:
-                    found[part] = payload
-        if self.family == "hsail":
-            for kernel in self.code_object.kernels if self.code_object else ():
-                parts.setdefault(kernel.name, {}).update(kernel.parts)
-                if not kernel.parts:
-                    outside.setdefault(kernel.name, []).append("image")
-            for name, found in parts.items():
-                if hsail := self.part("hsail_text", name):
-                    found["hsail_text"] = hsail
-        decode = Decoder(self.family, self.version, self.gpu, self._shared, outside)
-        return tuple([Kernel(name, found, decode) for name, found in parts.items()])
+        return self.form.problems
 
 
-def _meanings(elf: Elf, family: str) -> tuple[SymbolName | None, ...]:
-    meaning = CLASSIFIERS[family]
-    return tuple([meaning(symbol[0]) for symbol in elf.symbols])
-
-
-def _has_images(meanings: tuple[SymbolName | None, ...]) -> bool:
-    return any(meaning and meaning.part == "image" for meaning in meanings)
+def _form_of(elf: Elf) -> Form:
+    header = elf.header
+    if header.e_machine not in machines.FAMILIES:
+        raise WrongFormatError(f"no BIF has e_machine {header.e_machine}")
+    family, major = machines.FAMILIES[header.e_machine]
+    if major == 3:
+        version = "3.0"
+    elif header.e_type == ET_NONE:
+        version = "2.0"
+    else:
+        version = "2.1"
+    symbols = classify([symbol.name for symbol in elf.symbols], family, version=version)
+    return families.choose(Parts(elf, symbols, version, family), family)

@@ -1,5 +1,7 @@
 """The four versions' layouts, from `schemas/bif-*.yaml`."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from bifconv.elf.model import Section, Symbol
@@ -29,6 +31,17 @@ class Row(NamedTuple):
     runtime: bool
     holds: tuple[str, ...]
     file: str | None
+
+    @property
+    def kind(self) -> str:
+        """What `info` counts the part as: source, ir, il, code, ..."""
+        return self.holds[0]
+
+    def names(self, symbol: str) -> bool:
+        """Whether a symbol of this part has this row's name, and not another version's."""
+        if self.prefix is None:
+            return False
+        return symbol.startswith(self.prefix) and symbol.endswith(self.suffix)
 
     def symbol(self, owner: str, family: str) -> str:
         """The name of the symbol that holds `owner`'s part."""
@@ -65,7 +78,9 @@ def _read_layouts() -> dict[tuple[str, str], dict[str, Row]]:
     return layouts
 
 
-LAYOUTS = _read_layouts()
+LAYOUTS: Mapping[tuple[str, str], Mapping[str, Row]] = {
+    key: MappingProxyType(rows) for key, rows in _read_layouts().items()
+}
 """Each part's row, by version and family."""
 ROWS = {
     family: tuple(dict.fromkeys(r for v in VERSIONS for r in LAYOUTS[v, family].values()))
@@ -74,6 +89,22 @@ ROWS = {
 """The rows of every version, by family. A file may use another version's name for a part."""
 PARTS = {family: {row.part: row for row in rows} for family, rows in ROWS.items()}
 """A row for each part, by family, for the columns that all versions agree on."""
+
+SUFFIXES = {
+    "kernel": "image",
+    "fmetadata": "function_metadata",
+    "amdil": "il",
+    "global": "constants",
+}
+"""The parts whose 2.x symbols end in another word than the part's name."""
+
+
+def part_name(word: str, family: str = "amdil") -> str:
+    """The part that a person means by its name, or by the last word of its 2.x symbol."""
+    word = word.strip().lower().replace("-", "_")
+    if (word, family) == ("kernel", "cpu"):
+        return "entry"
+    return SUFFIXES.get(word, word)
 
 
 def kernel_parts(version: str, family: str) -> list[str]:
@@ -97,7 +128,7 @@ def is_3x(version: str) -> bool:
 def new_section(name: str, data: bytes = b"") -> Section:
     """A section with the flags and alignment that a driver gives one of this name."""
     flags, align = _SECTION_FLAGS.get(name, 0), _SECTION_ALIGNMENTS.get(name, 1)
-    return Section(name, data, elf.SHT_PROGBITS, flags, 0, 0, 0, align)
+    return Section(name, data, flags=flags, align=align)
 
 
 def symbol_type(section: str) -> int:
@@ -107,4 +138,4 @@ def symbol_type(section: str) -> int:
 
 def new_symbol(name: str, section_name: str, section: int, value: int = 0, size: int = 0) -> Symbol:
     """A symbol as a driver would make it."""
-    return Symbol(name, value, size, symbol_type(section_name), 0, section)
+    return Symbol(name, value, size, info=symbol_type(section_name), section=section)

@@ -60,12 +60,19 @@ def for_gpu(chip: Chip, version: str, family: str, bits: int) -> tuple[int, int]
     if not is_3x(version):
         return CAL_TARGETS[chip.target], 0
     ids = chip.hsail_ids if family == "hsail" else chip.ids
+    if not ids and (family, version) == ("hsail", "3.1") and chip.isa:
+        # The runtime tells the chip from the code object's ISA note, and never reads e_flags.
+        return EM_HSAIL[bits], 0
     if not ids:
         raise RefusedError(f"{chip.name} has no id in {family.upper()} files of version {version}")
     # AMD's converter writes 0x4154 whatever the bitness, and its runtime takes nothing else.
-    return EM_HSAIL[bits] if family == "hsail" else EM_AMDIL, ids[0]
+    machine = EM_HSAIL[bits] if family == "hsail" else EM_AMDIL
+    return machine, ids[0]
 
 
 def for_cpu(mask: int, version: str, bits: int) -> tuple[int, int]:
     """e_machine and e_flags for a processor with these features."""
-    return (EM_X86[bits], chips.cpu_id(mask, bits)[0]) if is_3x(version) else (CPU_MASKS[mask], 0)
+    if not is_3x(version):
+        return CPU_MASKS[mask], 0
+    cpu_id, _ = chips.cpu_id(mask, bits)
+    return EM_X86[bits], cpu_id

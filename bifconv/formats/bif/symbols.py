@@ -1,13 +1,17 @@
 """The symbol classifier: what a name means, whichever version it comes from."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import NamedTuple, Protocol
 
 from bifconv.errors import UsageError
-from bifconv.formats.bif.layouts import FAMILIES, LAYOUTS, ROWS, parse_version
+from bifconv.formats.bif.layouts import FAMILIES, LAYOUTS, ROWS, Row, parse_version, part_name
 from bifconv.model.names import source_name
-from bifconv.text import nearest
+from bifconv.text import decode, nearest
+
+_MOST_DIGITS = 10
 
 
 class SymbolName(NamedTuple):
@@ -21,65 +25,177 @@ class SymbolName(NamedTuple):
     """What the owner is: kernel, function, number, unit or program."""
 
 
-class Classification(NamedTuple):
-    """Symbols' names, grouped. Of two names for one part, the first given is kept."""
-
-    kernels: dict[str, dict[str, str]]
-    """By kernel, then by part."""
-    functions: dict[str, str]
-    constants: dict[int, str]
-    program: dict[str, str]
-    """By part."""
-    other: list[str]
+Key = tuple[str, str]
+"""A part and its owner."""
 
 
-Classifier = Callable[[str], SymbolName | None]
+class Named(Protocol):
+    """A symbol of bifconv's, of lief's or of pyelftools'."""
+
+    @property
+    def name(self) -> str | bytes: ...
 
 
-def _classifier(family: str) -> Classifier:
-    """A function that matches a name against the rows of every version of one family."""
-    is_hsail = family == "hsail"
-    fixed: dict[str, SymbolName] = {}
-    # A kernel's own name may end like any part, so only the last word is looked at.
-    by_last_word: dict[str, list[tuple[str, str, slice, str, str]]] = defaultdict(list)
-    for row in ROWS[family]:
-        if row.prefix and row.scope == "program":
-            fixed[row.prefix] = SymbolName(row.part, "", row.scope)
-        elif row.prefix:
-            middle = slice(len(row.prefix), -len(row.suffix))
-            pattern = row.prefix, row.suffix, middle, row.part, row.scope
-            by_last_word[row.suffix.rpartition("_")[2]].append(pattern)
+class Demangler:
+    """Matches a name against the rows of every version of one family."""
 
-    def meaning(name: str) -> SymbolName | None:
-        for prefix, suffix, middle, part, scope in by_last_word.get(name.rpartition("_")[2], ()):
-            if name.startswith(prefix) and name.endswith(suffix):
-                owner = source_name(name[middle]) if is_hsail else name[middle]
-                if owner and (scope != "number" or _is_number(owner)):
-                    return SymbolName(part, owner, scope)
-        return fixed.get(name)
+    def __init__(self, family: str) -> None:
+        self._owners_are_mangled = family == "hsail"
+        self._fixed: dict[str, SymbolName] = {}
+        # A kernel's own name may end like any part, so only the last word is looked at.
+        self._by_last_word: dict[str, list[Row]] = defaultdict(list)
+        for row in ROWS[family]:
+            if row.prefix and row.scope == "program":
+                self._fixed[row.prefix] = SymbolName(row.part, "", row.scope)
+            elif row.prefix:
+                self._by_last_word[_last_word(row.suffix)].append(row)
 
-    return meaning
+    def __call__(self, name: str) -> SymbolName | None:
+        for row in self._by_last_word.get(_last_word(name), ()):
+            if row.prefix and name.startswith(row.prefix) and name.endswith(row.suffix):
+                owner = name[len(row.prefix) : -len(row.suffix)]
+                if self._owners_are_mangled:
+                    owner = source_name(owner)
+                if owner and (row.scope != "number" or _is_number(owner)):
+                    return SymbolName(row.part, owner, row.scope)
+        return self._fixed.get(name)
+
+
+def _last_word(name: str) -> str:
+    return name[name.rfind("_") + 1 :]
 
 
 def _is_number(text: str) -> bool:
-    return text.isascii() and text.isdigit() and len(text) <= 10
+    return text.isascii() and text.isdigit() and len(text) <= _MOST_DIGITS
 
 
-CLASSIFIERS = {family: _classifier(family) for family in FAMILIES}
+CLASSIFIERS = {family: Demangler(family) for family in FAMILIES}
 
 
-def _family(family: str) -> str:
+@dataclass(frozen=True, repr=False)
+class Classification:
+    """Symbols, grouped. Where several hold one part, the groups give the first of them."""
+
+    names: tuple[str, ...]
+    demangled: tuple[SymbolName | None, ...]
+    """What each of `names` means, if it is anything that a BIF version defines."""
+    _indexes: dict[Key, tuple[int, ...]] = field(compare=False)
+
+    def __repr__(self) -> str:
+        groups = ("kernels", "functions", "constants", "program", "other")
+        return f"Classification({', '.join(f'{name}={getattr(self, name)!r}' for name in groups)})"
+
+    @property
+    def indexes(self) -> Mapping[Key, tuple[int, ...]]:
+        """The places in `names` of the symbols that hold each part."""
+        return MappingProxyType(self._indexes)
+
+    def by_owner(self, scope: str) -> dict[str, dict[str, int]]:
+        """For each owner of one kind, the place in `names` of each of its parts."""
+        owners: dict[str, dict[str, int]] = {}
+        for indexes in self._indexes.values():
+            first = indexes[0]
+            name = self.demangled[first]
+            if name and name.scope == scope:
+                owners.setdefault(name.owner, {})[name.part] = first
+        return owners
+
+    def _names_by_owner(self, scope: str) -> dict[str, dict[str, str]]:
+        return {
+            owner: {part: self.names[index] for part, index in parts.items()}
+            for owner, parts in self.by_owner(scope).items()
+        }
+
+    @property
+    def kernels(self) -> dict[str, dict[str, str]]:
+        """The kernels' symbols, by kernel and then by part."""
+        return self._names_by_owner("kernel")
+
+    @property
+    def functions(self) -> dict[str, str]:
+        """The symbol of each function's metadata, by linkage name."""
+        owners = self._names_by_owner("function")
+        return {owner: parts["function_metadata"] for owner, parts in owners.items()}
+
+    @property
+    def constants(self) -> dict[int, str]:
+        """The symbols of constant data, by number."""
+        owners = self._names_by_owner("number")
+        return {int(owner): parts["constants"] for owner, parts in owners.items()}
+
+    @property
+    def program(self) -> dict[str, str]:
+        """The symbols that belong to the whole program, by part."""
+        return self._names_by_owner("program").get("", {})
+
+    @property
+    def other(self) -> list[str]:
+        """The names that are in none of the groups."""
+        pairs = zip(self.names, self.demangled, strict=True)
+        return [name for name, meaning in pairs if meaning is None or meaning.scope == "unit"]
+
+
+def classify(
+    symbols: Iterable[str | Named] | str, family: str | None = None, *, version: str | None = None
+) -> Classification:
+    """Group symbols, or their names, into kernels, functions, constant data and the rest.
+
+    Without `family`, it is told from the names. With `version`, a part's symbol of that version
+    comes before a second name that the part has for another version.
+    """
+    names = _names(symbols)
+    family = _parse_family(family or _likely_family(names))
+    demangled = tuple(map(CLASSIFIERS[family], names))
+    indexes: dict[Key, tuple[int, ...]] = {}
+    repeated: dict[Key, list[int]] = {}
+    for index, name in enumerate(demangled):
+        if name is None:
+            continue
+        key = name.part, name.owner
+        if key in indexes:
+            repeated.setdefault(key, [*indexes[key]]).append(index)
+        else:
+            indexes[key] = (index,)
+    if repeated:
+        layout = LAYOUTS[parse_version(version), family] if version else {}
+        for (part, owner), several in repeated.items():
+            indexes[part, owner] = _own_names_first(several, names, layout.get(part))
+    return Classification(names, demangled, indexes)
+
+
+def _own_names_first(
+    indexes: list[int], names: tuple[str, ...], row: Row | None
+) -> tuple[int, ...]:
+    if row is None or row.names(names[indexes[0]]):
+        return tuple(indexes)
+    return tuple(sorted(indexes, key=lambda index: not row.names(names[index])))
+
+
+def _names(symbols: Iterable[str | Named] | str) -> tuple[str, ...]:
+    if isinstance(symbols, str):
+        return (symbols,)
+    names = []
+    for symbol in symbols:
+        name = symbol if isinstance(symbol, str | bytes) else symbol.name
+        names.append(name if isinstance(name, str) else decode(name))
+    return tuple(names)
+
+
+def _parse_family(family: str) -> str:
     if family.lower() not in FAMILIES:
         raise UsageError(f"unknown family {family!r}; choose one of {', '.join(FAMILIES)}")
     return family.lower()
 
 
-def _likely_family(names: list[str]) -> str:
+def _likely_family(names: Iterable[str]) -> str:
     for name in names:
-        if "_&" in name or (CLASSIFIERS["hsail"](name) and not CLASSIFIERS["amdil"](name)):
+        if "_&" in name:
             return "hsail"
-        if CLASSIFIERS["cpu"](name) and not CLASSIFIERS["amdil"](name):
-            return "cpu"
+        if CLASSIFIERS["amdil"](name):
+            continue
+        for family in ("hsail", "cpu"):
+            if CLASSIFIERS[family](name):
+                return family
     return "amdil"
 
 
@@ -89,40 +205,21 @@ def demangle(name: str, family: str | None = None) -> SymbolName | None:
     `__OpenCL_<k>_kernel` is the `image` of an AMDIL kernel and the `entry` of a CPU one. Without
     `family`, a name that both have is taken for AMDIL's.
     """
-    return CLASSIFIERS[_family(family or _likely_family([name]))](name)
+    return CLASSIFIERS[_parse_family(family or _likely_family([name]))](name)
 
 
 def mangle(part: str, owner: str | int = "", *, version: str, family: str = "amdil") -> str:
     """The name of the symbol that holds `owner`'s `part` in a version."""
-    version, family = parse_version(version), _family(family)
+    version, family = parse_version(version), _parse_family(family)
+    part = part_name(part, family)
     rows = {name: row for name, row in LAYOUTS[version, family].items() if row.prefix}
     if part not in rows:
         raise UsageError(
             f"{family} files of version {version} have no symbol for {part!r}; "
             f"the nearest part is {nearest(part, rows)}"
         )
-    if (rows[part].scope == "program") != (owner == ""):
-        raise UsageError(
-            f"{part} belongs to {'the program' if owner != '' else 'an owner; name it'}"
-        )
+    if rows[part].scope == "program" and owner != "":
+        raise UsageError(f"{part} belongs to the program")
+    if rows[part].scope != "program" and owner == "":
+        raise UsageError(f"{part} belongs to an owner; name it")
     return rows[part].symbol(str(owner), family)
-
-
-def classify(names: Iterable[str], family: str | None = None) -> Classification:
-    """Group symbols' names into kernels, functions, constant data and the rest."""
-    every = list(names)
-    classifier = CLASSIFIERS[_family(family or _likely_family(every))]
-    groups = Classification({}, {}, {}, {}, [])
-    for name in every:
-        part, owner, scope = classifier(name) or ("", "", "")
-        if scope == "kernel":
-            groups.kernels.setdefault(owner, {}).setdefault(part, name)
-        elif scope == "function":
-            groups.functions.setdefault(owner, name)
-        elif scope == "number":
-            groups.constants.setdefault(int(owner), name)
-        elif scope == "program":
-            groups.program.setdefault(part, name)
-        else:
-            groups.other.append(name)
-    return groups

@@ -1,10 +1,13 @@
 """A code object, as a file of its own or as the `.text` of a BIF 3.1."""
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections import defaultdict
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
+from bifconv import limits
 from bifconv.elf.model import Elf, Section, Symbol
 from bifconv.elf.notes import Note, read_notes
 from bifconv.elf.reader import dynamic_symbols, read
@@ -21,6 +24,8 @@ from bifconv.text import c_string
 
 _DESCRIPTOR_SUFFIX = ".kd"
 _METADATA_RECORDS = ("yaml note", "msgpack note", "metadata")
+_DATA_SECTIONS = (".hsadata", ".hsarodata", ".hsabss", ".hsaimage", ".rodata", ".data", ".bss")
+_SHARED = "too many symbols without a size cover the same bytes"
 _NOWHERE = "its symbol is empty or outside its section"
 
 
@@ -31,8 +36,7 @@ class CodeObject(Binary):
     format = "code-object"
 
     elf: Elf
-    symbols: Sequence[Symbol]
-    """From `.symtab`, or from `.dynsym` if the file has been stripped."""
+    _symbols: tuple[Symbol, ...]
     notes: tuple[Note, ...]
 
     @classmethod
@@ -48,16 +52,14 @@ class CodeObject(Binary):
             if section.type == elf.SHT_NOTE:
                 with Context(place=section.name):
                     found += read_notes(section.data, notes.ALIGNMENT)
-        version = header.ei_abiversion + 2
-        if version == 2:
-            stated = next((note for note in found if notes.kind_of(note) == "version"), None)
-            if stated is None:
-                raise DamagedError("no note gives the code object's version")
-            version = notes.decode_note(stated)["major"]
-        if not 1 <= version <= 6 or (version > 2 and not header.ei_abiversion):
-            raise DamagedError(f"code object version {version} is not one of 1 to 6")
+        version = _version(header.ei_abiversion, found)
         symbols = image.symbols or dynamic_symbols(contents, image)
         return cls(contents, path, str(version), "hsa", 64, image, symbols, tuple(found))
+
+    @property
+    def symbols(self) -> tuple[Symbol, ...]:
+        """From `.symtab`, or from `.dynsym` if the file has been stripped."""
+        return self._symbols
 
     @property
     def _number(self) -> int:
@@ -69,6 +71,9 @@ class CodeObject(Binary):
 
     def note(self, kind: str) -> Any:
         """The first note of a kind, decoded; None if there is none or it is damaged."""
+        return deepcopy(self._note(kind))
+
+    def _note(self, kind: str) -> Any:
         records = self._decoded.records
         if kind not in records:
             first = next((note for note in self.notes if notes.kind_of(note) == kind), None)
@@ -78,12 +83,16 @@ class CodeObject(Binary):
     @property
     def metadata(self) -> Any:
         """The YAML or MessagePack document, with every key that it has."""
-        return self.note("msgpack" if self._number > 2 else "yaml")
+        return deepcopy(self._metadata)
+
+    @property
+    def _metadata(self) -> Any:
+        return self._note("msgpack" if self._number > 2 else "yaml")
 
     @property
     def isa(self) -> tuple[int, ...] | None:
         """The ISA note's major, minor and stepping."""
-        note = self.note("isa")
+        note = self._note("isa")
         return (note["major"], note["minor"], note["stepping"]) if note else None
 
     @cached_property
@@ -106,18 +115,55 @@ class CodeObject(Binary):
 
     @property
     def stamp(self) -> str | None:
-        if isinstance(producer := self.note("producer"), dict):
+        if isinstance(producer := self._note("producer"), dict):
             return str(producer["text"])
         comments = (self.elf.contents(".comment") or b"").split(b"\0")
         return "; ".join(c_string(comment) for comment in comments if comment) or None
 
     @property
     def compile_options(self) -> str | None:
-        return str(options["text"]) if (options := self.note("options")) else None
+        return str(options["text"]) if (options := self._note("options")) else None
 
     @property
     def sections(self) -> tuple[Section, ...]:
         return self.elf.sections
+
+    @property
+    def data_sections(self) -> dict[str, bytes | int]:
+        """The bytes of each section of variables or initialisers, or an unstored one's size."""
+        found: dict[str, bytes | int] = {}
+        for section in self.sections:
+            if section.name.startswith(_DATA_SECTIONS):
+                found[section.name] = section.unstored_size or section.data
+        return found
+
+    def sized(self, symbol: Symbol) -> Symbol:
+        """`symbol`, with a size if it is code for which an assembler left st_size zero.
+
+        Such code reaches to the next symbol, or to the end of its section.
+        """
+        if symbol.size or not 0 < symbol.section < len(self.sections):
+            return symbol
+        if self._number >= 3 and symbol.name.endswith(_DESCRIPTOR_SUFFIX):
+            return symbol._replace(size=hsa.KERNEL_DESCRIPTOR.size)
+        if symbol.type not in (hsa.STT_KERNEL, elf.STT_FUNC):
+            return symbol
+        starts = self._starts[symbol.section]
+        position = bisect_right(starts, symbol.value)
+        if position < len(starts):
+            end = starts[position]
+        else:
+            end = data.base_of(self.elf, symbol) + self.sections[symbol.section].size
+        return symbol._replace(size=max(0, end - symbol.value))
+
+    @cached_property
+    def _starts(self) -> dict[int, list[int]]:
+        """Where things start in each section. A plain label lies inside a kernel, and ends none."""
+        starts = defaultdict(list)
+        for symbol in self.symbols:
+            if symbol.type in (hsa.STT_KERNEL, elf.STT_FUNC, elf.STT_OBJECT):
+                starts[symbol.section].append(symbol.value)
+        return {section: sorted(values) for section, values in starts.items()}
 
     @cached_property
     def kernel_symbols(self) -> tuple[Symbol, ...]:
@@ -152,35 +198,47 @@ class CodeObject(Binary):
     @cached_property
     def printf(self) -> tuple[Printf, ...] | None:
         """The printf formats of all the kernels."""
-        return self._decoded.decode("printf", metadata.printf_formats, self.metadata)
+        return self._decoded.decode("printf", metadata.printf_formats, self._metadata)
 
     @cached_property
     def _entries(self) -> dict[str, KernelEntry]:
-        return self._decoded.decode("metadata", metadata.kernel_entries, self.metadata) or {}
+        return self._decoded.decode("metadata", metadata.kernel_entries, self._metadata) or {}
 
     @cached_property
     def kernels(self) -> tuple[Kernel, ...]:
-        functions = {s.name: s for s in self.symbols if s.type == elf.STT_FUNC}
-        kernels = []
-        # Many symbols of one name must not multiply its arguments.
+        # Each entry is used once, so that many symbols of one name cannot multiply its arguments.
         unclaimed = dict(self._entries)
-        spoilt = [line for line in self._decoded.problems if line.startswith(_METADATA_RECORDS)]
+        shared = [line for line in self._decoded.problems if line.startswith(_METADATA_RECORDS)]
+        room = limits.shared_bytes(len(self._data))
+        kernels = []
         for symbol in self.kernel_symbols:
-            if self._number < 3:
-                name, wanted = symbol.name, {"image": symbol}
-            else:
-                name, wanted = symbol.name.removesuffix(_DESCRIPTOR_SUFFIX), {"descriptor": symbol}
-                wanted |= {"code": functions[name]} if name in functions else {}
-            payloads = {
-                part: self.elf.payload(found, data.base_of(self.elf, found))
-                for part, found in wanted.items()
-            }
-            parts = {part: payload for part, payload in payloads.items() if payload}
-            entry = unclaimed.pop(name, None)
-            missing = [f"{part}: {_NOWHERE}" for part in wanted if part not in parts]
-            decode = partial(_decode, entry, spoilt + missing)
-            kernels.append(Kernel(source_name(name), parts, decode))
+            name, symbols = self._symbols_of(symbol)
+            parts, problems = {}, list(shared)
+            for part, stored in symbols.items():
+                sized = self.sized(stored)
+                payload = self.elf.view(sized, data.base_of(self.elf, sized))
+                room -= len(payload or b"")
+                if payload and room >= 0:
+                    parts[part] = bytes(payload)
+                else:
+                    problems.append(f"{part}: {_SHARED if payload else _NOWHERE}")
+            decode = partial(_decode, unclaimed.pop(name, None), problems)
+            kernels.append(Kernel(source_name(name), parts, decode, self.target, self.chip))
         return tuple(kernels)
+
+    def _symbols_of(self, kernel: Symbol) -> tuple[str, dict[str, Symbol]]:
+        """A kernel's name, and the symbol of each of its parts."""
+        if self._number < 3:
+            return kernel.name, {"image": kernel}
+        name = kernel.name.removesuffix(_DESCRIPTOR_SUFFIX)
+        symbols = {"descriptor": kernel}
+        if name in self._functions:
+            symbols["code"] = self._functions[name]
+        return name, symbols
+
+    @cached_property
+    def _functions(self) -> dict[str, Symbol]:
+        return {symbol.name: symbol for symbol in self.symbols if symbol.type == elf.STT_FUNC}
 
     @property
     def undefined_kernels(self) -> list[str]:
@@ -192,9 +250,23 @@ class CodeObject(Binary):
     def problems(self) -> tuple[str, ...]:
         for note in self.notes:
             if kind := notes.kind_of(note):
-                self.note(kind)
+                self._note(kind)
+        # Each of these records its problem when it is first decoded.
         _ = self._entries, self.printf, self.relocations, self.initialisers
         return tuple(self._decoded.problems)
+
+
+def _version(abi_version: int, found: list[Note]) -> int:
+    """Versions 1 and 2 share an EI_ABIVERSION, and have a note to tell them apart."""
+    version = abi_version + 2
+    if not abi_version:
+        stated = next((note for note in found if notes.kind_of(note) == "version"), None)
+        if stated is None:
+            raise DamagedError("no note gives the code object's version")
+        version = notes.decode_note(stated)["major"]
+    if not 1 <= version <= 6 or (version > 2 and not abi_version):
+        raise DamagedError(f"code object version {version} is not one of 1 to 6")
+    return version
 
 
 def _patches(code_object: CodeObject, version: int) -> list[Patch]:
@@ -213,12 +285,11 @@ def _decode(
     if headed := details.decode("kernel_code", kernel_code.decode, parts.get("image")):
         details.code = headed.resources()
     elif "image" not in parts:
-        found = details.decode("descriptor", hsa.KERNEL_DESCRIPTOR.parse, parts.get("descriptor"))
+        code = Code(parts.get("code"))
         # A descriptor rounds registers up to blocks; only the metadata has the counts.
-        details.code = Code(
-            parts.get("code"),
-            entry.vgprs if entry else None,
-            entry.sgprs if entry else None,
-            found.lds_bytes if found else None,
-            found.private_bytes if found else None,
-        )
+        if entry:
+            code = code._replace(vgprs=entry.vgprs, sgprs=entry.sgprs)
+        found = details.decode("descriptor", hsa.KERNEL_DESCRIPTOR.parse, parts.get("descriptor"))
+        if found:
+            code = code._replace(lds=found.lds_bytes, scratch=found.private_bytes)
+        details.code = code

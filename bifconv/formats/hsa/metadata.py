@@ -23,7 +23,8 @@ _RENAMED = {
     "num_vgprs": "vgpr_count",
 }
 _WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_OCTAL_ESCAPE = re.compile(r"\\([0-7]{2,3}|[abfnrtv])")
+# The only escapes that clang writes. A digit after `\72`, the colon, is not a part of it.
+_ESCAPE = re.compile(r"\\(72|[abfnrtv])")
 
 
 class KernelEntry(NamedTuple):
@@ -125,7 +126,7 @@ def _printf(entry: Any) -> Printf:
     try:
         number, count, rest = entry.split(":", 2)
         *sizes, form = rest.split(":", min(int(count), len(rest)))
-        return Printf(int(number), tuple(map(int, sizes)), _OCTAL_ESCAPE.sub(_unescape, form))
+        return Printf(int(number), tuple(map(int, sizes)), _ESCAPE.sub(_unescape, form))
     except (AttributeError, TypeError, ValueError):
         raise DamagedError(f"not a valid printf entry: {str(entry)[:80]!r}") from None
 

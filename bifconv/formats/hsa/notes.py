@@ -27,7 +27,8 @@ _ISA_NAMES = b"AMD\0AMDGPU\0"
 
 def kind_of(note: Note) -> str | None:
     """A key of `NOTE_TYPES`, or None for a note that is kept raw."""
-    return _KINDS.get((note.owner, note.type))
+    # AMD's own runtime embeds code objects whose owner's size leaves out the NUL.
+    return _KINDS.get((note.owner.rstrip(b"\0") + b"\0", note.type))
 
 
 def decode_note(note: Note) -> Any:

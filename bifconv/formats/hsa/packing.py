@@ -1,21 +1,16 @@
-"""The version 1 code object inside a BIF 3.1: making one, and changing a kernel in one."""
+"""The version 1 code object inside a BIF 3.1: making one from kernels and notes."""
 
 from collections.abc import Iterable
 
 from bifconv.elf.assembly import Entry, assemble, table_sections
-from bifconv.elf.editor import ElfEditor
-from bifconv.elf.model import Elf, Section, Segment, Symbol
+from bifconv.elf.model import Elf, Section, Segment
 from bifconv.elf.notes import Note, write_notes
-from bifconv.elf.relocations import read_relocations, write_relocations
 from bifconv.elf.writer import write
-from bifconv.errors import DamagedError, RefusedError
 from bifconv.formats.hsa import notes
-from bifconv.formats.hsa.code_object import CodeObject
 from bifconv.formats.hsa.data import segment_of
-from bifconv.model.names import hsail_name, source_name
+from bifconv.model.names import hsail_name
 from bifconv.structs import elf, hsa
 from bifconv.structs.elf import ProgramHeader
-from bifconv.structs.record import padding
 
 TEXT = Section(
     ".hsatext",
@@ -26,6 +21,10 @@ KERNEL_INFO = elf.STB_GLOBAL << 4 | hsa.STT_KERNEL
 SECTION_SYMBOL_PREFIX = "__hsa_section"
 CALL_CONVENTION = "-hsa_call_convention=0"
 PRODUCER = "bifconv"
+
+_LATE_ORDER = ("", ".shstrtab", ".strtab", ".note", TEXT.name, ".symtab")
+_PT_CODE = hsa.PT_HSA + hsa.SEGMENTS.index("code")
+_READ_EXECUTE, _READ_WRITE = 5, 6
 
 
 def new_header(file_type: int = elf.ET_REL, flags: int = 0) -> elf.ElfHeader:
@@ -52,88 +51,39 @@ def with_tables(sections: dict[str, Section], described: Iterable[Note]) -> dict
 
 def segments(image: Elf) -> tuple[Segment, ...]:
     """A version 1 segment for each section that is loaded."""
-    return tuple(
-        covering(
-            index, section, hsa.PT_HSA + hsa.SEGMENTS.index(segment_of(section.flags)), flags=6
-        )
-        for index, section in enumerate(image.sections)
-        if section.flags & elf.SHF_ALLOC
-    )
+    found = []
+    for index, section in enumerate(image.sections):
+        if section.flags & elf.SHF_ALLOC:
+            kind = hsa.PT_HSA + hsa.SEGMENTS.index(segment_of(section.flags))
+            found.append(covering(index, section, kind, _READ_WRITE))
+    return tuple(found)
 
 
 def covering(index: int, section: Section, kind: int, flags: int) -> Segment:
     """A segment that is one section."""
-    return Segment(
-        ProgramHeader(kind, 0, section.address, p_flags=flags, p_align=section.align), index, index
-    )
+    header = ProgramHeader(kind, p_vaddr=section.address, p_flags=flags, p_align=section.align)
+    return Segment(header, first=index, last=index)
 
 
-def pack(kernels: Iterable[tuple[str, bytes]], described: Iterable[Note]) -> bytes:
-    """A code object of kernels alone, each a name and its amd_kernel_code_t and code."""
+def pack(
+    kernels: Iterable[tuple[str, bytes]],
+    described: Iterable[Note],
+    *,
+    flags: int = 0,
+    tables_first: bool = False,
+) -> bytes:
+    """A code object of kernels alone, each a name and its amd_kernel_code_t and code.
+
+    It is laid out as Catalyst does it or, with `tables_first`, as the drivers after it do.
+    """
     entries = [kernel_entry(hsail_name(name), kernel) for name, kernel in kernels]
     sections = with_tables({TEXT.name: TEXT}, described)
-    image = assemble(new_header(), sections, [*entries, section_entry(TEXT.name)])
-    return write(image._replace(segments=segments(image)))
-
-
-def splice(code_object: CodeObject, name: str, kernel: bytes | None) -> tuple[bytes, list[str]]:  # noqa: C901
-    """The code object with a kernel replaced or removed, and what that loses."""
-    image = code_object.elf
-    number, old = next(
-        (
-            (number, symbol)
-            for number, symbol in enumerate(image.symbols)
-            if symbol.type == hsa.STT_KERNEL and source_name(symbol.name) == name
-        ),
-        (None, Symbol(name)),
-    )
-    if number is None or image.header.e_type != elf.ET_REL or not image.payload(old):
-        raise DamagedError(f"the code object has no code for {name}")
-    text = image.sections[old.section].data
-    start, end = old.value, old.value + old.size
-    others = [s for s in image.symbols if s.section == old.section and s.size and s is not old]
-    if any(s.value < end and start < s.value + s.size for s in others):
-        raise RefusedError(f"the code of {name} is shared with another symbol")
-    # What follows moves by whole multiples of its alignment, padding included.
-    resume = min((s.value for s in others if s.value >= end), default=len(text))
-    if text[end:resume].strip(b"\0"):
-        resume = end
-    middle = kernel or b""
-    if resume < len(text):
-        middle += padding(len(middle) - (resume - start), hsa.KERNEL_ALIGNMENT)
-    growth = len(middle) - (resume - start)
-
-    rewrite = ElfEditor(image)
-    rewrite.set_section(old.section, text[:start] + middle + text[resume:])
-    for other, symbol in enumerate(image.symbols):
-        if symbol.section == old.section and symbol.value >= resume:
-            rewrite.symbols[other] = symbol._replace(value=symbol.value + growth)
-    if kernel is None:
-        rewrite.remove_symbol(number, keep_bytes=True)
-    else:
-        rewrite.symbols[number] = old._replace(size=len(kernel))
-
-    # New code of the same length is a patch, whose relocations still hold.
-    is_patch = kernel is not None and len(kernel) == old.size
-    dropped = 0
-    for index, section in enumerate(image.sections):
-        if section.type not in (elf.SHT_REL, elf.SHT_RELA):
-            continue
-        kept = []
-        for entry in read_relocations(image._replace(sections=(section,))):
-            in_text = entry.section == old.section
-            if in_text and start <= entry.offset < resume and not is_patch:
-                dropped += 1
-                continue
-            if kernel is None and entry.symbol == number:
-                raise RefusedError(f"a relocation needs the address of {name}")
-            if entry.symbol < len(image.symbols) and (entry.addend or 0) >= resume:
-                base = image.symbols[entry.symbol]
-                if base.type == elf.STT_SECTION and base.section == old.section:
-                    entry = entry._replace(addend=(entry.addend or 0) + growth)
-            offset = entry.offset + growth * (in_text and entry.offset >= resume)
-            symbol_number = entry.symbol - (kernel is None and entry.symbol > number)
-            kept.append(entry._replace(offset=offset, symbol=symbol_number))
-        rewrite.set_section(index, write_relocations(kept, 64))
-    losses = [f"{dropped} relocations that point into the old code of {name}"]
-    return write(rewrite.finish()), losses if dropped and kernel is not None else []
+    if tables_first:
+        sections = {name: sections[name] for name in _LATE_ORDER}
+        for name in (".shstrtab", ".strtab"):
+            sections[name] = sections[name]._replace(align=8)
+    entries.append(section_entry(TEXT.name))
+    image = assemble(new_header(flags=flags), sections, entries, null_symbol=tables_first)
+    index = list(sections).index(TEXT.name)
+    segment = covering(index, TEXT, _PT_CODE, _READ_EXECUTE if tables_first else _READ_WRITE)
+    return write(image._replace(segments=(segment,)))

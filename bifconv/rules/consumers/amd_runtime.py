@@ -118,7 +118,7 @@ def _in_entry(member: Binary, setting: Setting, has_errors: bool) -> list[Verdic
     """An error in another entry does no harm, so the chosen one is examined alone."""
     if not has_errors:
         return verdicts(member, setting, [])
-    if errors := [f for f in rules.findings(member) if f.severity == "error"]:
+    if errors := [f for f in rules.findings(member, code=True) if f.severity == "error"]:
         return verdicts(member, setting, errors)
     return [v.adding("the errors are not in this entry") for v in verdicts(member, setting, [])]
 

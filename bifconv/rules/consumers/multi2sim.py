@@ -26,7 +26,7 @@ from bifconv.rules.consumers.verdict import (
     for_each_kernel,
     whole_file,
 )
-from bifconv.structs.cal import DATA_SIZE
+from bifconv.structs.cal import DATA_SIZE, NOTE_TYPES
 
 CHIPS = ("Tahiti", "Pitcairn", "Capeverde")
 RELABELLED = {"Oland": "Capeverde", "Hainan": "Capeverde"}
@@ -168,10 +168,27 @@ def kernel_obstacles(kernel: Kernel, has_data_0: bool) -> Iterator[Obstacle]:
         yield Obstacle("load", "the image is damaged")
     if isinstance(metadata, TextMetadata) and parts.get("metadata"):
         yield from metadata_obstacles(metadata.lines)
-        if has_data_0 and "datareqd" in metadata.memory:
+        if has_data_0 and reads_data_0(kernel):
             yield Obstacle("result", "the kernel reads constant data 0, which is never loaded")
     elif "metadata" in parts:
         yield Obstacle("load", "the metadata is not readable text")
+
+
+def reads_data_0(kernel: Kernel) -> bool:
+    """Whether a kernel reads its program's constant data 0, if the program has that.
+
+    Drivers write `datareqd` for every kernel of such a program. The data is in the UAV that
+    `cbid` names, and the image has a mask of the UAVs that the code really uses.
+    """
+    metadata, image = kernel.records.get("metadata"), kernel.records.get("image")
+    if not isinstance(metadata, TextMetadata) or "datareqd" not in metadata.memory:
+        return False
+    uavs = [fields.get("id") for key, fields in metadata.entries() if key == "cbid"]
+    encoding = image.own(None) if image else None
+    if encoding is None or len(uavs) != 1 or not isinstance(uavs[0], int):
+        return True
+    masks = [note.data for note in encoding.notes() if note.type == NOTE_TYPES["uav_mask"]]
+    return not masks or bool(int.from_bytes(masks[0], "little") >> uavs[0] & 1)
 
 
 def _image_obstacles(image: CalImage) -> Iterator[Obstacle]:

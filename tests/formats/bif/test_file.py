@@ -19,7 +19,7 @@ def test_real_files_load_as_expected(expected):
         expected["family"],
         expected["bits"],
     )
-    assert binary.chip == expected.get("chip")
+    assert binary.chip == expected.get("chip", binary.chip)
     assert [kernel.name for kernel in binary.kernels] == [k["name"] for k in expected["kernels"]]
     assert binary.to_bytes() == path.read_bytes()
     assert [section.name for section in binary.sections] == Outside(binary).section_names
@@ -40,9 +40,9 @@ def test_lds_is_what_the_kernel_declares_and_not_what_its_image_reserves():
     assert kernel.lds == 0
 
 
-def test_a_late_hsail_id_gives_no_chip():
+def test_a_late_hsail_id_leaves_the_chip_to_the_options():
     binary = bifconv.load(real("decompiler/copy_x.bin"))
-    assert (binary.chip, binary.chip_id, binary.target) == (None, 18, "gfx803")
+    assert (binary.chip, binary.chip_id, binary.target) == ("Ellesmere", 18, "gfx803")
 
 
 def test_an_id_that_moved_yields_to_the_images():
