@@ -97,19 +97,13 @@ class Document:
         if getattr(event, "tag", None) not in _TEXT_TAGS:
             raise DamagedError(f"line {line}: the tag {event.tag} is not allowed")
         if isinstance(event, yaml.ScalarEvent):
-            value: Any = event.value
-            top = self._stack[-1]
-            is_key = isinstance(top.value, dict) and top.key is _NO_KEY
-            if not (event.style or event.tag or is_key):
-                value = None if value in _NULLS else self._resolve(value)
-            self._add(_Open(value, event.anchor, characters=len(event.value)), line)
+            self._add(_Open(self._scalar(event), event.anchor, characters=len(event.value)), line)
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(self._stack) > limits.YAML_DEPTH:
                 raise LimitError(f"line {line}: nested more than {limits.YAML_DEPTH} deep")
             self._note_line(line)
-            self._stack.append(
-                _Open({} if isinstance(event, yaml.MappingStartEvent) else [], event.anchor)
-            )
+            is_mapping = isinstance(event, yaml.MappingStartEvent)
+            self._stack.append(_Open({} if is_mapping else [], event.anchor))
         elif isinstance(event, yaml.CollectionEndEvent):
             node = self._stack.pop()
             for mapping in node.merged:
@@ -117,6 +111,14 @@ class Document:
             self._add(node, line)
         elif isinstance(event, yaml.AliasEvent):
             self._add(self._alias(str(event.anchor), line), line)
+
+    def _scalar(self, event: yaml.ScalarEvent) -> Any:
+        """A key, and whatever is quoted or tagged, stays text."""
+        top = self._stack[-1]
+        is_key = isinstance(top.value, dict) and top.key is _NO_KEY
+        if is_key or event.style or event.tag:
+            return event.value
+        return None if event.value in _NULLS else self._resolve(event.value)
 
     def _alias(self, anchor: str, line: int) -> _Open:
         if anchor not in self._anchors:

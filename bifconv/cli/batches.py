@@ -48,11 +48,16 @@ class Tally(Counter[str]):
         """`3 files: 2 converted, 1 skipped`, with other `words` for some statuses."""
         statuses = [status for status in _STATUSES if self[status]]
         counts = [f"{self[status]:,} {words.get(status, status)}" for status in statuses]
-        return counted(self.total(), "file") + (f": {', '.join(counts)}" if counts else "")
+        total = counted(self.total(), "file")
+        return f"{total}: {', '.join(counts)}" if counts else total
+
+    @property
+    def has_trouble(self) -> bool:
+        return bool(self["refused"] or self["failed"])
 
     def exit(self) -> None:
         terminal.flush()
-        click.get_current_context().exit(1 if self["refused"] or self["failed"] else 0)
+        click.get_current_context().exit(1 if self.has_trouble else 0)
 
 
 def _close_on_exit(results: Iterable["FileResult"]) -> None:
@@ -91,13 +96,14 @@ def rewrite(
     tally = Tally()
     for result in tally.watch(results, paths, destination):
         each(result)
-        for change in result.changes if allow_loss else ():
-            if change.startswith("lost "):
-                terminal.tell(f"{result.input}: {change}", fg="yellow")
+        if allow_loss:
+            _tell_losses(result)
         if report == "-":
             terminal.show(result.to_json())
-    if tally.total() != 1 or not (tally["refused"] or tally["failed"]):
-        terminal.tell(tally.summary(converted=verb) + " (dry run: nothing written)" * dry_run)
+    # The complaint about a single file needs no summary after it.
+    if tally.total() != 1 or not tally.has_trouble:
+        remark = " (dry run: nothing written)" if dry_run else ""
+        terminal.tell(tally.summary(converted=verb) + remark)
     return tally
 
 
@@ -111,6 +117,12 @@ def list_remarks(remarks: Counter[str], tally: Tally) -> None:
         terminal.tell(f"  {remark} ({counted(count, 'file')})")
     if len(remarks) > _MOST_REMARKS:
         terminal.tell(f"  and {len(remarks) - _MOST_REMARKS:,} more, which --report lists")
+
+
+def _tell_losses(result: "FileResult") -> None:
+    for change in result.changes:
+        if change.startswith("lost "):
+            terminal.tell(f"{result.input}: {change}", fg="yellow")
 
 
 def load_named(path: str, *, only_bif: bool = False) -> "Binary":

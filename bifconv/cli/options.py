@@ -37,4 +37,6 @@ def output(metavar: str, meaning: str, *, default: str | None = None) -> Callabl
 
 def example(*lines: str) -> str:
     """A command's epilog."""
-    return "\b\nExample" + "s" * (len(lines) > 1) + ":\n" + "\n".join(f"  {line}" for line in lines)
+    title = "Examples" if len(lines) > 1 else "Example"
+    # click does not rewrap a paragraph that starts with \b.
+    return "\n".join(["\b", f"{title}:", *(f"  {line}" for line in lines)])

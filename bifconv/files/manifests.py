@@ -53,14 +53,6 @@ def read(path: str, key: str, *, overwrite: bool) -> list[Any]:
     return manifest[key] if manifest else []
 
 
-def write(
-    path: str, fields: dict[str, Any], key: str, entries: Iterable[str], *, overwrite: bool
-) -> None:
-    """`merge`, for entries that are already JSON and that only an equal entry replaces."""
-    decoded = map(json.loads, entries)
-    merge(path, key, decoded, identity=json.dumps, overwrite=overwrite, fields=fields)
-
-
 def _parse(data: bytes, key: str, overwrite: bool) -> dict[str, Any] | None:
     """The manifest in `data`, or None for some other file that may be replaced."""
     with contextlib.suppress(ValueError, RecursionError):

@@ -56,20 +56,20 @@ def _notes(code_object: CodeObject, *, with_finalizers: bool) -> Fields:
     return fields
 
 
-def _kernel_names(code_object: CodeObject) -> set[str]:
-    """The names of the symbols whose bytes are compared as parts of a kernel."""
-    names = {symbol.name for symbol in code_object.kernel_symbols}
-    return names | {name.removesuffix(".kd") for name in names}
+def _kernel_symbols(code_object: CodeObject) -> set[Symbol]:
+    """The symbols whose bytes are compared as parts of a kernel."""
+    found = set(code_object.kernel_symbols)
+    descriptors = {symbol.name for symbol in found}
+    return found | {symbol for symbol in code_object.symbols if f"{symbol.name}.kd" in descriptors}
 
 
 def _symbols(code_object: CodeObject) -> Fields:
     """The bytes of each variable and function."""
-    image, of_kernels = code_object.elf, _kernel_names(code_object)
+    image, of_kernels = code_object.elf, _kernel_symbols(code_object)
     fields: Fields = {}
     names = Names()
     for symbol in code_object.symbols:
-        is_kernel = symbol.name in of_kernels and symbol.size
-        if not is_kernel and symbol.type != STT_SECTION and symbol != Symbol(""):
+        if symbol not in of_kernels and symbol.type != STT_SECTION and symbol != Symbol(""):
             data = image.payload(symbol, base_of(image, symbol))
             fields[names.unique(f"symbol {symbol.name}")] = symbol.size if data is None else data
     return fields
@@ -115,7 +115,7 @@ def _blanked(image: Elf, data: bytes, symbols: list[Symbol]) -> bytes:
 
 
 def _tables(code_object: CodeObject) -> Fields:
-    image, of_kernels = code_object.elf, _kernel_names(code_object)
+    image, of_kernels = code_object.elf, _kernel_symbols(code_object)
     fields = {"e_type": image.header.e_type, **elf_files.headers(image)}
     names = Names()
     for section in elf_files.content_sections(image).values():
@@ -131,7 +131,7 @@ def _tables(code_object: CodeObject) -> Fields:
             f"{label} other": symbol.other,
             f"{label} section": elf_files.section_name(image, symbol.section),
         }
-        if symbol.name not in of_kernels:
+        if symbol not in of_kernels:
             entry |= {f"{label} offset": symbol.value, f"{label} size": symbol.size}
         fields[f"entry of {label}"] = entry
     return fields

@@ -38,7 +38,8 @@ def _form(data: bytes) -> object:
     if text_metadata.is_text(data):
         return "text"
     header = binary_metadata.decode(data).header
-    return header.struct_size, header.padding
+    # Drivers differ in how they fill the padding, and in how they say that there is no hint.
+    return header.struct_size, header.padding, header.waves_hint == acl.NO_WAVES_HINT
 
 
 def _fields(data: bytes) -> Fields:
