@@ -125,6 +125,15 @@ def test_our_own_note_is_no_content_and_any_other_is():
     assert content_fields(make(), with_note(b"another\0")) == ["section .note"]
 
 
+def test_a_hint_in_our_note_is_content():
+    source = fixture("metadata-sizes")
+    with_note = bifconv.convert(source, "3.0").binary.to_bytes()
+    assert content_fields(source, with_note) == []
+    other_hint = with_note.replace(b'"vector_hint":"6', b'"vector_hint":"7')
+    assert content_fields(source, other_hint) == ["metadata.vth"]
+    assert content_fields(with_note, other_hint) == ["metadata.vth"]
+
+
 def test_a_debugil_section_must_repeat_the_debug_il():
     def with_section(data):
         symbol = {"name": "__debugil_text", "section": ".internal", "data": b"il"}

@@ -15,6 +15,7 @@ from bifconv.elf.model import Section, Symbol
 from bifconv.elf.notes import read_notes, write_notes
 from bifconv.elf.spans import Span, subtract
 from bifconv.errors import BifError
+from bifconv.formats.bif.carried import OWNER, has_note
 from bifconv.formats.bif.file import Bif
 from bifconv.formats.bif.layouts import LAYOUTS
 from bifconv.formats.bif.machines import EM_AMDIL, EM_AMDIL_64
@@ -25,7 +26,6 @@ from bifconv.structs.elf import ET_EXEC, ET_NONE, ET_REL, STT_FUNC, STT_OBJECT
 Key = tuple[str, str]
 """A part and its owner."""
 
-_OUR_NOTE_OWNER = b"bifconv"
 _NOTE_ALIGNMENT = 4
 _KNOWN_SECTIONS = {row.section for layout in LAYOUTS.values() for row in layout.values()}
 _READERS: dict[str, Callable[[bytes], object]] = {
@@ -60,8 +60,13 @@ def contents(bif: Bif) -> Contents:
     if bif.code_object:
         from bifconv.analysis.diff import code_objects
 
-        for kernel, fields in code_objects.contents(bif.code_object, "code object ").items():
+        inner = code_objects.contents(bif.code_object, code_objects.IN_A_BIF)
+        for kernel, fields in inner.items():
             found[kernel] |= fields
+    if bif.family == "hsail" and has_note(bif):
+        from bifconv.analysis.diff import carried
+
+        carried.add_to(found, bif)
     return found
 
 
@@ -203,10 +208,10 @@ def _loose_bytes(section: Section, covered: list[Span]) -> bytes:
 
 
 def _without_our_note(data: bytes) -> bytes:
-    """That note carries what a version has no place for, and is no content of its own."""
+    """What that note carries is compared in its usual place: see `carried`."""
     with suppress(BifError):
         notes = read_notes(data, _NOTE_ALIGNMENT)
-        others = [note for note in notes if note.owner.rstrip(b"\0") != _OUR_NOTE_OWNER]
+        others = [note for note in notes if note.owner != OWNER]
         if len(others) < len(notes):
             return write_notes(others, _NOTE_ALIGNMENT)
     return data

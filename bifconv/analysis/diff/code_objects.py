@@ -3,16 +3,20 @@
 What a code object of kernels alone has and BIF 3.0 has no place for is `IfBoth`.
 """
 
+from collections.abc import Iterable
 from functools import partial
 
 from bifconv.analysis.diff import elf_files, kernels
 from bifconv.analysis.diff.fields import Contents, Fields, IfBoth, Names, Payload, prefixed
 from bifconv.elf.model import Elf, Symbol
+from bifconv.elf.notes import Note
 from bifconv.formats.hsa import notes
 from bifconv.formats.hsa.code_object import CodeObject
 from bifconv.formats.hsa.data import base_of
 from bifconv.model import Kernel
 from bifconv.structs.elf import SHT_NOTE, STT_SECTION
+
+IN_A_BIF = "code object "
 
 _FINALIZER_NOTES = ("version", "hsail", "isa", "producer", "options")
 _DECODERS = {"image": kernels.headed_code, "descriptor": kernels.descriptor, "code": kernels.code}
@@ -23,7 +27,7 @@ def contents(code_object: CodeObject, prefix: str = "") -> Contents:
     image = code_object.elf
     program = {
         "e_flags": image.header.e_flags or None,
-        **_notes(code_object, with_finalizers=False),
+        **other_notes(code_object.notes),
         **_symbols(code_object),
         **_sections(code_object, prefix),
         **elf_files.outside_sections(image),
@@ -45,14 +49,17 @@ def _kernel(kernel: Kernel) -> Fields:
     return fields
 
 
-def _notes(code_object: CodeObject, *, with_finalizers: bool) -> Fields:
+def other_notes(every: Iterable[Note]) -> Fields:
+    """The notes that are not the finalizer's."""
+    return _notes(note for note in every if notes.kind_of(note) not in _FINALIZER_NOTES)
+
+
+def _notes(chosen: Iterable[Note]) -> Fields:
     fields: Fields = {}
     names = Names()
-    for note in code_object.notes:
-        kind = notes.kind_of(note)
-        if with_finalizers or kind not in _FINALIZER_NOTES:
-            label = kind or f"{notes.owner_of(note)} {note.type}"
-            fields[names.unique(f"note {label}")] = note.data
+    for note in chosen:
+        label = notes.kind_of(note) or f"{notes.owner_of(note)} {note.type}"
+        fields[names.unique(f"note {label}")] = note.data
     return fields
 
 
@@ -99,7 +106,7 @@ def _sections(code_object: CodeObject, prefix: str) -> Fields:
 
 
 def _all_notes(code_object: CodeObject, prefix: str, section: bytes) -> Fields:
-    return prefixed(prefix, _notes(code_object, with_finalizers=True))
+    return prefixed(prefix, _notes(code_object.notes))
 
 
 def _blanked(image: Elf, data: bytes, symbols: list[Symbol]) -> bytes:

@@ -25,6 +25,8 @@ class Payload(NamedTuple):
     decode: Callable[[bytes], Fields]
     form: Callable[[bytes], object] | None = None
     """Set where one content has several forms. Two forms are compared by their fields alone."""
+    supplement: object = None
+    """Whatever `decode` adds from elsewhere in the file."""
 
 
 class IfBoth(NamedTuple):
@@ -65,9 +67,9 @@ def _compare_values(field: str, a: Any, b: Any) -> Iterator[Change]:
 
 
 def _compare_payloads(field: str, a: Payload, b: Payload) -> list[Change]:
-    if a.data == b.data:
+    if a.data == b.data and a.supplement == b.supplement:
         return []
-    whole = [Change(field, digest(a.data), digest(b.data))]
+    whole = [] if a.data == b.data else [Change(field, digest(a.data), digest(b.data))]
     try:
         changes = list(compare(a.decode(a.data), b.decode(b.data)))
         if a.form and b.form and a.form(a.data) != b.form(b.data):

@@ -3,6 +3,9 @@
 This does not use the converter's rendering of a record as text, and so it checks that rendering.
 """
 
+from functools import partial
+from typing import TYPE_CHECKING
+
 from bifconv.analysis.diff import kernels
 from bifconv.analysis.diff.fields import Fields, IfBoth, Names, Payload, prefixed
 from bifconv.model import Interface
@@ -11,6 +14,10 @@ from bifconv.payloads import binary_metadata, text_metadata
 from bifconv.payloads.binary_metadata import BinaryMetadata
 from bifconv.payloads.text_metadata import TextMetadata
 from bifconv.structs import acl
+from bifconv.text import decode
+
+if TYPE_CHECKING:
+    from bifconv.formats.bif.carried_facts import MetadataFacts
 
 _IN_THE_INTERFACE = {
     *("value", "pointer", "image", "counter", "sema"),
@@ -30,8 +37,9 @@ _WITHOUT_A_LINE = (
 _PRESENT = "present"
 
 
-def payload(data: bytes) -> Payload:
-    return Payload(data, _fields, _form)
+def payload(data: bytes, carried: "MetadataFacts | None" = None) -> Payload:
+    """`carried` is what bifconv's note keeps of the struct that the record had before."""
+    return Payload(data, partial(_fields, carried), _form, supplement=carried)
 
 
 def _form(data: bytes) -> object:
@@ -42,13 +50,28 @@ def _form(data: bytes) -> object:
     return header.struct_size, header.padding, header.waves_hint == acl.NO_WAVES_HINT
 
 
-def _fields(data: bytes) -> Fields:
+def _fields(carried: "MetadataFacts | None", data: bytes) -> Fields:
     if text_metadata.is_text(data):
         text = text_metadata.decode(data)
         return _interface(text.interface) | prefixed("metadata.", _lines(text))
     record = binary_metadata.decode(data)
+    if carried and carried.struct_size > record.header.struct_size:
+        record = _completed(record, carried)
     fields = _lines_of_record(record) | _rest_of_record(record)
     return _interface(record.interface()) | prefixed("metadata.", fields)
+
+
+def _completed(record: BinaryMetadata, carried: "MetadataFacts") -> BinaryMetadata:
+    x, y, z = carried.group_size_hint
+    header = record.header._replace(
+        struct_size=carried.struct_size,
+        hidden_count=carried.hidden_count,
+        waves_hint=carried.waves_hint,
+        hint_x=x,
+        hint_y=y,
+        hint_z=z,
+    )
+    return record._replace(header=header, vector_hint=decode(carried.vector_hint))
 
 
 def _interface(interface: Interface) -> Fields:
