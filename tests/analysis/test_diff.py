@@ -48,6 +48,12 @@ def test_a_file_and_its_conversion_differ_in_version_alone(expected):
     ]
 
 
+def test_a_code_object_that_is_only_packed_anew():
+    source = bifconv.load(real("clrx/test3-15_11.clo"))
+    back = bifconv.convert(bifconv.convert(source, "3.0").binary, "3.1").binary
+    assert bifconv.diff(source, back) == []
+
+
 def test_two_builds():
     old = make([{"name": "k", "args": ["int n"], "vgprs": 8}, "gone"], compile_options="-O2")
     kernel = {

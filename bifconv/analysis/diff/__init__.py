@@ -57,14 +57,23 @@ class Difference(NamedTuple):
 def diff(a: Source, b: Source, *, ignore_version: bool = False) -> list[Difference]:
     """What differs between two binaries, each a `Binary`, a path, bytes or an open file.
 
-    The list is empty only if the bytes are the same. With `ignore_version` it is empty if all the
-    content is the same: the version, the layout and all that a conversion changes are left out.
+    Files with different bytes have a difference, unless only the layout of a 3.1 file's code object
+    differs. With `ignore_version` the list is empty if all the content is the same: the version,
+    the layout and all that a conversion changes are left out.
     """
     left, right = load(a), load(b)
     found = _differences(left, right, ignore_version)
     if found or ignore_version or left.to_bytes() == right.to_bytes():
         return found
-    return [_other_bytes(left, right)]
+    return [] if _is_repacked(left, right) else [_other_bytes(left, right)]
+
+
+def _is_repacked(a: Binary, b: Binary) -> bool:
+    """Whether only a 3.1 file's code object is laid out anew, as it is by the way through 3.0."""
+    if not (isinstance(a, Bif) and isinstance(b, Bif) and a.code_object and b.code_object):
+        return False
+    changed = [old.name for old, new in zip(a.sections, b.sections, strict=False) if old != new]
+    return changed == [".text"] and len(a.sections) == len(b.sections)
 
 
 def _other_bytes(a: Binary, b: Binary) -> Difference:
