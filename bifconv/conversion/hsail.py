@@ -1,6 +1,7 @@
 """HSAIL 3.0 and 3.1: an image for each kernel, against one code object for them all.
 
 What the other version has no field for goes into bifconv's own note, which the way back uses.
+No driver reads that note, so whatever a kernel may need in order to run is a loss all the same.
 """
 
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from bifconv.formats.bif.carried_facts import (
     CodeObjectFacts,
     Facts,
     KernelFacts,
+    MetadataFacts,
     NoteFacts,
     identity,
 )
@@ -24,10 +26,12 @@ from bifconv.formats.hsa.code_object import CodeObject
 from bifconv.model.chips import Chip
 from bifconv.model.names import source_name
 from bifconv.payloads import binary_metadata, compiler_record, kernel_code
+from bifconv.payloads.compiler_record import CompilerRecord
 from bifconv.rules.consumers.drivers import Driver
 from bifconv.structs import elf, hsa
 from bifconv.text import counted, listed
 
+_FINALIZER_NOTES = ("version", "hsail", "isa", "producer", "options")
 _USUAL_FORMS = {"3.0": "3.0", "3.1": "late"}
 """The form of metadata that each version gets, unless a driver or the note names another."""
 
@@ -56,15 +60,20 @@ class _Crossing:
         if taken != plain:
             self._taken.append(taken)
 
-    def _reform(self, name: str, data: bytes, brought: KernelFacts) -> object:
+    def _reform(self, name: str, data: bytes, brought: KernelFacts) -> MetadataFacts | None:
         record = binary_metadata.decode(data)
-        old = hsail_metadata.facts_of(record)
+        old = MetadataFacts.of(record)
         new = brought.metadata or hsail_metadata.usual_facts(record, _USUAL_FORMS[self._version])
         if self._form:
             wanted = hsail_metadata.in_form(record, new, self._form)
             self._editor.losses += hsail_metadata.lost_hints(new, wanted, name)
             new = wanted
-        self._editor.set_part("metadata", name, hsail_metadata.with_facts(data, record, new))
+        named = hsail_metadata.usual_facts(record, "3.1").hidden_count
+        if self._version == "3.0" and record.has("hidden_count") and old.hidden_count != named:
+            self._editor.losses.append(
+                f"the count of {old.hidden_count} hidden arguments of {name}"
+            )
+        self._editor.set_part("metadata", name, new.put_into(data))
         # A form that bifconv itself chose on the way here is no fact of the file's.
         usual_form = _USUAL_FORMS[self._editor.source.version]
         forms = binary_metadata.FORMS if self._has_note else [usual_form]
@@ -104,6 +113,7 @@ def pack(editor: BifEditor, driver: Driver | None) -> None:
                 raise _no_form("3.1", "this compiler record of 2012 has no amd_kernel_code_t")
             kernel_code.decode(record.kernel)
         kernels.append((name, record.kernel))
+        editor.losses += _unexplained_in_image(source, name, record)
         crossing.cross(
             name,
             record.kernel,
@@ -117,9 +127,7 @@ def pack(editor: BifEditor, driver: Driver | None) -> None:
     described = _usual_notes(chip, source.bits)
     if brought.notes is not None:
         described = [Note(note.owner, note.type, note.data) for note in brought.notes]
-    packed = packing.pack(
-        kernels, described, flags=brought.flags, tables_first=brought.tables_first
-    )
+    packed = packing.pack(kernels, described, flags=brought.flags, layout=brought.layout)
     editor.set_part("code_object", "", packed)
     editor.changes.append(f"packed {counted(len(kernels), 'kernel')} into one code object")
     editor.changes.append("removed the compiler records and the ISA metadata")
@@ -134,8 +142,7 @@ def unpack(editor: BifEditor) -> None:
         raise DamagedError(source.problems[0])
     chip = _known_chip(source, "3.0")
     _require_kernels_alone(code_object)
-    if code_object.isa and target.from_isa(code_object.isa) != target.from_isa(chip.isa):
-        editor.changes.append(f"3.0 names the chip, {chip.name}, and not {code_object.chip}")
+    editor.losses += _unexplained_in_code_object(code_object, chip)
     crossing = _Crossing(editor, "3.0")
     editor.set_section(".text", b"")
     payloads: dict[tuple[str, str], bytes] = {}
@@ -159,6 +166,24 @@ def unpack(editor: BifEditor) -> None:
     crossing.finish(_facts_of_code_object(code_object, _usual_notes(chip, source.bits)))
 
 
+def _unexplained_in_image(source: Bif, name: str, record: CompilerRecord) -> Iterator[str]:
+    if offsets := record.unexplained():
+        words = listed(map(hex, offsets))
+        yield f"words of unknown meaning at {words} of the compiler record of {name}"
+    if source.part("isa_metadata", name) not in (None, compiler_record.ISA_METADATA):
+        yield f"the ISA metadata of {name}, which is not the usual one"
+
+
+def _unexplained_in_code_object(code_object: CodeObject, chip: Chip) -> Iterator[str]:
+    if code_object.isa and target.from_isa(code_object.isa) != target.from_isa(chip.isa):
+        yield f"the ISA note, whose {code_object.chip} is not {chip.name}"
+    if flags := code_object.elf.header.e_flags:
+        yield f"the code object's e_flags {flags:#x}"
+    for note in code_object.notes:
+        if notes.kind_of(note) not in _FINALIZER_NOTES:
+            yield f"the code object's note of type {note.type}"
+
+
 def _no_form(version: str, reason: str) -> RefusedError:
     return RefusedError(f"it has no faithful form in {version}: {reason}")
 
@@ -179,9 +204,9 @@ def _facts_of_code_object(code_object: CodeObject, usual_notes: list[Note]) -> C
     described = None
     if list(code_object.notes) != usual_notes:
         described = [NoteFacts(**note._asdict()) for note in code_object.notes]
-    header = code_object.elf.header
+    image = code_object.elf
     return CodeObjectFacts(
-        notes=described, flags=header.e_flags, tables_first=header.e_shstrndx == 1
+        notes=described, flags=image.header.e_flags, layout=packing.layout_of(image)
     )
 
 

@@ -4,29 +4,14 @@ Source: ROCm/clr at ffcdad85e522fc3f8df820165be5e2bbd48d6614,
 rocclr/compiler/lib/utils/v0_8/libUtils.cpp and rocclr/compiler/lib/include/v0_8/aclStructs.h.
 """
 
-from bifconv import text
-from bifconv.errors import Context, DamagedError
+from bifconv.errors import Context
 from bifconv.formats.bif.carried_facts import MetadataFacts
 from bifconv.formats.bif.editor import BifEditor
 from bifconv.model.interface import HIDDEN_PREFIX
-from bifconv.payloads import binary_metadata, metadata_edits
+from bifconv.payloads import binary_metadata
 from bifconv.payloads.binary_metadata import BinaryMetadata
 from bifconv.structs import acl
 from bifconv.text import counted
-
-
-def facts_of(record: BinaryMetadata) -> MetadataFacts:
-    """The size of a record's struct, and its fields beyond those of 3.0."""
-    header = record.header
-    return MetadataFacts(
-        struct_size=header.struct_size,
-        hidden_count=header.hidden_count,
-        padding=header.padding.rstrip(b"\0"),
-        waves_hint=header.waves_hint,
-        group_size_hint=(header.hint_x, header.hint_y, header.hint_z),
-        vector_hint=text.encode(record.vector_hint),
-        vector_hint_pointer=header.pointer_4,
-    )
 
 
 def usual_facts(record: BinaryMetadata, form: str) -> MetadataFacts:
@@ -38,26 +23,6 @@ def usual_facts(record: BinaryMetadata, form: str) -> MetadataFacts:
     hidden = sum(argument.name.startswith(HIDDEN_PREFIX) for argument in record.arguments)
     waves_hint = acl.NO_WAVES_HINT if form == "late" else 0
     return facts.model_copy(update={"hidden_count": hidden, "waves_hint": waves_hint})
-
-
-def with_facts(data: bytes, record: BinaryMetadata, facts: MetadataFacts) -> bytes:
-    """`data`, from which `record` was decoded, with another struct. It keeps its word size."""
-    sizes = [binary_metadata.struct_size(record.bits, form) for form in binary_metadata.FORMS]
-    if facts.struct_size not in sizes:
-        raise DamagedError(f"no form of the metadata has a struct of {facts.struct_size} bytes")
-    x, y, z = facts.group_size_hint
-    header = record.header._replace(
-        struct_size=facts.struct_size,
-        hidden_count=facts.hidden_count,
-        padding=facts.padding.ljust(len(record.header.padding), b"\0"),
-        waves_hint=facts.waves_hint,
-        hint_x=x,
-        hint_y=y,
-        hint_z=z,
-        pointer_4=facts.vector_hint_pointer,
-    )
-    new = record._replace(header=header, vector_hint=text.decode(facts.vector_hint))
-    return metadata_edits.with_struct(data, record, new)
 
 
 def in_form(record: BinaryMetadata, facts: MetadataFacts, form: str) -> MetadataFacts:
@@ -89,10 +54,10 @@ def reform_all(editor: BifEditor, form: str) -> None:
             continue
         with Context(place=f"metadata of {kernel}"):
             record = binary_metadata.decode(data)
-            old = facts_of(record)
+            old = MetadataFacts.of(record)
             new = in_form(record, old, form)
             if new != old:
-                editor.set_part("metadata", kernel, with_facts(data, record, new))
+                editor.set_part("metadata", kernel, new.put_into(data))
                 editor.losses += lost_hints(old, new, kernel)
                 count, size = count + 1, new.struct_size
     if count:

@@ -40,7 +40,8 @@ def to(binary, *versions, **options):
 
 def assert_every_path_agrees(binary):
     direct = {version: to(binary, version) for version in VERSIONS}
-    assert direct[binary.version] == binary
+    if binary.version < "3" or binary.family == "cpu":
+        assert direct[binary.version] == binary
     for middle, last in itertools.product(VERSIONS, VERSIONS):
         assert to(direct[middle], last).to_bytes() == direct[last].to_bytes(), (middle, last)
 
@@ -55,7 +56,9 @@ def test_real_files_come_back_byte_for_byte(expected):
     [
         n
         for n in fixture_set()
-        if re.match(r"matrix/(amdil|cpu)|oddities/(?!.*(hsail|-id|-sizes|binary-|no-al))", n)
+        if re.match(
+            r"matrix/(amdil|cpu)|oddities/(?!.*(hsail|-id|-sizes|-224|binary-|no-al|object))", n
+        )
     ],
 )
 def test_so_do_the_oddities(name):
@@ -71,6 +74,8 @@ def test_other_readers_find_the_published_names(expected, tmp_path):
         owner, _, part = name.removeprefix("__OpenCL_").rpartition("_")
         if part == "options":
             wanted["__OpenCL_compiler_options"] = section, payload
+            if source.family == "amdil":
+                wanted[name] = section, payload
         elif source.family == "cpu":
             wanted[name] = ".cg", payload
         else:
@@ -126,7 +131,8 @@ def test_internal_takes_the_place_of_amdil_or_goes_last():
 
 def test_aliases_are_last_and_optional():
     binary = make()
-    assert Outside(to(binary, "3.0")).symbol_names[-2:] == [
+    assert Outside(to(binary, "3.0")).symbol_names[-3:] == [
+        "__OpenCL_compile_options",
         "__OpenCL_add_kernel",
         "__OpenCL_add_header",
     ]
@@ -143,11 +149,26 @@ def test_aliases_are_last_and_optional():
 def test_debug_il_keeps_its_place(order):
     binary = make(debug_il="il", layout={"sections": [".shstrtab", ".strtab", ".symtab", *order]})
     new = Outside(to(binary, "3.0"))
-    assert (new.symbols["__debugil_text"], ".debugil" in new.sections) == (
-        (".internal", b"il"),
-        False,
-    )
+    assert new.symbols["__debugil_text"] == (".internal", b"il")
+    assert new.sections[".debugil"] == b"il"
     assert_every_path_agrees(binary)
+    bare = to(binary, "3.0", runtime_aliases=False)
+    assert ".debugil" not in Outside(bare).sections
+    assert to(to(binary, "3.0"), "3.1", runtime_aliases=False) == bare
+    assert Outside(to(bare, "3.1")).sections[".debugil"] == b"il"
+    assert to(bare, "2.1") == to(bare, "3.1", "2.1") == binary
+
+
+def test_the_runtime_finds_debug_il_and_the_options_in_3x():
+    il = ";ARGSTART:__OpenCL_add_kernel\n;uniqueid:1024\n;ARGEND:__OpenCL_add_kernel\n"
+    new = to(make(debug_il=il, compile_options="-use-debugil"), "3.1")
+    assert [verdict.action for verdict in bifconv.check(new).verdicts] == ["recompile-il"]
+    assert bifconv.info(new)["holds"]["il"] == len(il)
+    edited = Outside(bifconv.replace_part(new, "debug_il", il.encode() + b"end\n"))
+    assert (
+        edited.sections[".debugil"] == edited.symbols["__debugil_text"][1] == il.encode() + b"end\n"
+    )
+    assert b"ARGSTART:__OpenCL_add_kernel\n;uniqueid" not in bifconv.strip(new).binary.to_bytes()
 
 
 def test_cpu_assembly_becomes_cg():
@@ -183,8 +204,10 @@ def test_a_segment_follows_its_section():
     assert segment.data() == new.sections[".text"]
 
 
-def test_the_file_type_of_2_1_comes_from_the_code():
-    assert Outside(to(make([], version="2.0"), "2.1")).type == "ET_REL"
+def test_a_built_program_with_ir_alone_is_an_executable():
+    binary = make([], file_type="exec", llvmir=b"BC")
+    assert Outside(to(binary, "2.0")).type == "ET_NONE"
+    assert to(binary, "2.0", "2.1") == binary
     assert Outside(to(make(version="2.0"), "3.0")).type == "ET_EXEC"
 
 
@@ -253,7 +276,7 @@ def test_a_damaged_file_is_not_converted(name):
 
 def test_a_table_with_a_parts_name_is_not_removed():
     with pytest.raises(bifconv.DamagedError, match="also the table"):
-        bifconv.convert(make(layout={"tables": {"names": ".debugil"}}), "3.0")
+        to(make(layout={"tables": {"names": ".debugil"}}), "3.0", runtime_aliases=False)
 
 
 def test_code_objects_are_refused_with_the_reason():
@@ -269,7 +292,7 @@ def test_0x4155_is_read_and_0x4154_written():
         overrides={"header": {"e_machine": 0x4155, "e_flags": 18}},
     )
     assert binary.chip == "Hawaii"
-    assert to(binary, "3.1") == make(version="3.0", bits=64, chip="Hawaii")
+    assert to(binary, "3.1") == to(make(version="3.0", bits=64, chip="Hawaii"), "3.1")
 
 
 def test_a_writer_that_goes_wrong_is_caught_by_the_read_back(monkeypatch):
@@ -337,7 +360,9 @@ def test_binary_metadata_becomes_text():
 
 def test_a_drivers_own_record_becomes_text():
     driver = bifconv.load(real("clrx/alltypes-15_7.clo")).kernels[0]
-    binary = make([{"name": "k", "parts": {"metadata": driver.parts["metadata"]}}], version="3.0")
+    binary = make(
+        [{"name": "k", "parts": {"metadata": driver.parts["metadata"]}}], version="3.0", bits=64
+    )
     assert list(map(str, to(binary, "2.1").kernels[0].args)) == list(map(str, driver.args))
 
 

@@ -1,4 +1,6 @@
+import json
 import struct
+from hashlib import sha256
 
 import pytest
 
@@ -9,7 +11,6 @@ REFUSED = {
     **dict.fromkeys(
         ("clrx/argtypes.clo", "clrx/atomics", "clrx/samplers4"), "data, samplers or relocations"
     ),
-    "clrx/simplecopy": "work_group_size_hint",
     "decompiler/": "chip id",
     "hsail-sim/VectorCopy.4": "no amd_kernel_code_t",
 }
@@ -27,21 +28,25 @@ def test_real_files_go_both_ways_or_are_refused_with_the_reason(expected, tmp_pa
             return
     there = bifconv.convert(source, other).binary
     back = bifconv.convert(there, source.version).binary
-    assert essence(source) == essence(there) == essence(back)
-    assert bifconv.check(there).findings == bifconv.check(back).findings == []
+    assert back.to_bytes() == source.to_bytes()
+    assert essence(source) == essence(there)
+    assert bifconv.check(there).findings == []
     if source.kernels:
         assert [difference.field for difference in bifconv.diff(source, there)] == ["version"]
-        packed = there if other == "3.1" else back
-        (tmp_path / "inner").write_bytes(Outside(packed).sections[".text"])
+    if source.kernels and other == "3.1":
+        (tmp_path / "inner").write_bytes(Outside(there).sections[".text"])
         listing = run_tool("llvm-readelf-14", "-hlSsnW", tmp_path / "inner")
         assert "Major: 7, Minor: 0, Stepping: 0" in listing
         assert all(f"&__OpenCL_{kernel.name}_kernel\n" in listing for kernel in source.kernels)
 
 
 def test_packing_gives_what_the_next_driver_made():
-    ours = Outside(bifconv.convert(bifconv.load(real("clrx/test3-15_7.clo")), "3.1").binary)
+    ours = Outside(bifconv.convert(real("clrx/test3-15_7.clo"), "3.1", driver="1912.5").binary)
     theirs = Outside(real("clrx/test3-15_11.clo").read_bytes())
-    assert (ours.symbol_names, ours.section_names) == (theirs.symbol_names, theirs.section_names)
+    assert (ours.symbol_names, ours.section_names) == (
+        theirs.symbol_names,
+        [*theirs.section_names, ".note"],
+    )
     inner, reference = Outside(ours.sections[".text"]), Outside(theirs.sections[".text"])
     assert inner.section_names == reference.section_names
     for field in ("p_type", "p_flags", "p_offset", "p_align"):
@@ -54,16 +59,118 @@ def test_packing_gives_what_the_next_driver_made():
     )
 
 
-def test_a_round_trip_from_3_0_loses_only_the_statistics():
-    source = bifconv.load(real("clrx/test3-15_7.clo"))
-    packed, changes = bifconv.convert(source, "3.1")
-    assert "dropped the instruction statistics of 1 kernel" in changes
-    old, new = Outside(source).symbols, Outside(bifconv.convert(packed, "3.0").binary).symbols
-    name = "__ISA_&__OpenCL_Piper_kernel_binary"
-    record = bytearray(old[name][1])
-    for offset in (4, 0x24, 0x28, 0x2C, 0x34):
-        record[offset : offset + 4] = bytes(4)
-    assert new == old | {name: (".text", bytes(record))}
+def counted(name, instructions=7):
+    return {"name": name, "args": ["int n"], "compiler_record": {4: instructions}}
+
+
+def hsail(kernels, version="3.0", **keys):
+    return make(kernels, version=version, family="hsail", **keys)
+
+
+def note_of(binary):
+    """Our note as pyelftools finds it."""
+    section = Outside(binary).elf.get_section_by_name(".note")
+    notes = (
+        [note for note in section.iter_notes() if note["n_name"] == "bifconv"] if section else []
+    )
+    return json.loads(notes[0]["n_descdata"]) if notes else None
+
+
+def struct_size(binary):
+    return struct.unpack_from("<I", binary.kernels[0].parts["metadata"])[0]
+
+
+@pytest.mark.parametrize(
+    ("bits", "driver", "size"),
+    [(64, None, 272), (64, "1912.5", 224), (64, 2482, 272), (32, None, 164)],
+)
+@pytest.mark.parametrize("kernel", ["k", counted("k")])
+def test_the_metadata_has_the_form_that_the_driver_reads(kernel, bits, driver, size):
+    source = hsail([kernel], bits=bits)
+    packed = bifconv.convert(source, "3.1", driver=driver).binary
+    assert struct_size(packed) == size
+    assert bifconv.check(packed, driver=driver).ok
+    assert bifconv.convert(packed, "3.0").binary == source
+
+
+def test_a_driver_that_reads_the_other_version_is_refused():
+    with pytest.raises(bifconv.RefusedError, match=r"driver 1800 reads HSAIL code of 3\.0"):
+        bifconv.convert(hsail(["k"]), "3.1", driver="1800")
+
+
+def test_the_note_has_facts_and_only_where_there_are_some():
+    assert note_of(bifconv.convert(hsail(["k"]), "3.1").binary) is None
+    [facts] = note_of(bifconv.convert(hsail([counted("k"), "plain"]), "3.1").binary)["kernels"]
+    assert (facts["name"], facts["compiler_record"]) == ("k", {"4": 7})
+
+
+STORED_NOTE = (
+    b'{"kernels":[{"name":"k","code_sha256":"%s","compiler_record":{"4":730}}],'
+    b'"code_object":{"layout":"usual"}}'
+)
+
+
+def with_note(data, version=1):
+    note = struct.pack("<III", 8, len(data), version) + b"bifconv\0" + data + bytes(-len(data) % 4)
+    return hsail(["k"], "3.1", sections=[{"name": ".note", "type": "note", "data": note}])
+
+
+def test_a_note_of_version_1_is_read_unless_the_code_has_changed():
+    digest = sha256(hsail(["k"], "3.1").kernels[0].parts["image"]).hexdigest()[:16]
+    for stated, count in ((digest, 730), ("0" * 16, 0)):
+        back = bifconv.convert(with_note(STORED_NOTE % stated.encode()), "3.0").binary
+        assert struct.unpack_from("<I", back.kernels[0].parts["image"], 4) == (count,)
+
+
+@pytest.mark.parametrize(
+    ("data", "version", "reason"),
+    [
+        (b"{}", 2, "note has version 2"),
+        (b"{", 1, "bifconv's note in .note: its data: Invalid JSON"),
+        ((STORED_NOTE % b"0").replace(b'"4"', b'"9999"'), 1, "compiler_record"),
+    ],
+)
+def test_a_note_that_cannot_be_read_is_named(data, version, reason):
+    with pytest.raises(bifconv.BifError, match=reason):
+        bifconv.convert(with_note(data, version), "3.0")
+
+
+def test_hints_and_the_finalizers_notes_come_back():
+    record = {"size": 272, "vector_hint": "float4", "fields": {"hint_x": 8, "waves_hint": 2}}
+    notes = {"extra_notes": [{"type": "options", "data": b"\2\0-g"}]}
+    source = hsail([{"name": "k", "metadata": {"record": record}}], "3.1", code_object=notes)
+    unpacked = bifconv.convert(source, "3.0").binary
+    assert struct_size(unpacked) == 216
+    assert [difference.field for difference in bifconv.diff(source, unpacked)] == ["version"]
+    assert bifconv.convert(unpacked, "3.1").binary == source
+    with pytest.raises(bifconv.LossError, match="vec_type_hint of k"):
+        bifconv.convert(unpacked, "3.1", driver="1912.5")
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"layout": {"order": ["compile_options", "image 1", "stamp", "image 0", "metadata"]}},
+        {"stamp": None},
+        {"sections": [{"name": ".note", "type": "note", "data": struct.pack("<III", 0, 0, 5)}]},
+    ],
+)
+def test_another_producers_layout_comes_back(keys):
+    source = hsail([counted("a"), counted("b")], **keys)
+    assert bifconv.convert(bifconv.convert(source, "3.1").binary, "3.0").binary == source
+
+
+def test_strip_drops_the_note_and_an_edit_drops_its_kernels_facts():
+    packed = bifconv.convert(hsail([counted("a"), counted("b", 9)]), "3.1").binary
+    assert ".note" not in Outside(bifconv.strip(packed).binary).sections
+    for edited in (
+        bifconv.replace_kernel(packed, "a", vgprs=20),
+        bifconv.replace_kernel(packed, "a", rename="c"),
+        bifconv.remove_kernel(packed, "a"),
+    ):
+        assert [facts["name"] for facts in note_of(edited)["kernels"]] == ["b"]
+        image = bifconv.convert(edited, "3.0").binary.kernel("b").parts["image"]
+        assert struct.unpack_from("<I", image, 4) == (9,)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from bifconv import text
 from bifconv.errors import DamagedError
+from bifconv.formats.hsa.packing import Layout
+from bifconv.payloads import binary_metadata, metadata_edits
+from bifconv.payloads.binary_metadata import BinaryMetadata
 from bifconv.payloads.compiler_record import ISA_METADATA, SIZE
 
 U32 = Annotated[int, Field(ge=0, lt=1 << 32)]
@@ -30,6 +33,40 @@ class MetadataFacts(_Model):
     group_size_hint: tuple[U64, U64, U64] = (0, 0, 0)
     vector_hint: bytes = b""
     vector_hint_pointer: U64 = 0
+
+    @classmethod
+    def of(cls, record: BinaryMetadata) -> "MetadataFacts":
+        header = record.header
+        return cls(
+            struct_size=header.struct_size,
+            hidden_count=header.hidden_count,
+            padding=header.padding.rstrip(b"\0"),
+            waves_hint=header.waves_hint,
+            group_size_hint=(header.hint_x, header.hint_y, header.hint_z),
+            vector_hint=text.encode(record.vector_hint),
+            vector_hint_pointer=header.pointer_4,
+        )
+
+    def put_into(self, data: bytes) -> bytes:
+        """Binary metadata with this struct size and these fields. It keeps its word size."""
+        record = binary_metadata.decode(data)
+        sizes = [binary_metadata.struct_size(record.bits, form) for form in binary_metadata.FORMS]
+        if self.struct_size not in sizes:
+            raise DamagedError(f"no form of the metadata has a struct of {self.struct_size} bytes")
+        x, y, z = self.group_size_hint
+        room = len(record.header.padding)
+        header = record.header._replace(
+            struct_size=self.struct_size,
+            hidden_count=self.hidden_count,
+            padding=self.padding[:room].ljust(room, b"\0"),
+            waves_hint=self.waves_hint,
+            hint_x=x,
+            hint_y=y,
+            hint_z=z,
+            pointer_4=self.vector_hint_pointer,
+        )
+        new = record._replace(header=header, vector_hint=text.decode(self.vector_hint))
+        return metadata_edits.with_struct(data, record, new)
 
 
 class KernelFacts(_Model):
@@ -60,7 +97,7 @@ class CodeObjectFacts(_Model):
 
     notes: list[NoteFacts] | None = None
     flags: U32 = 0
-    tables_first: bool = False
+    layout: Layout = "usual"
 
 
 class Facts(_Model):

@@ -1,9 +1,11 @@
 """The version 1 code object inside a BIF 3.1: making one from kernels and notes."""
 
 from collections.abc import Iterable
+from itertools import accumulate
+from typing import Literal
 
 from bifconv.elf.assembly import Entry, assemble, table_sections
-from bifconv.elf.model import Elf, Section, Segment
+from bifconv.elf.model import Elf, Section, Segment, Symbol
 from bifconv.elf.notes import Note, write_notes
 from bifconv.elf.writer import write
 from bifconv.formats.hsa import notes
@@ -11,6 +13,7 @@ from bifconv.formats.hsa.data import segment_of
 from bifconv.model.names import hsail_name
 from bifconv.structs import elf, hsa
 from bifconv.structs.elf import ProgramHeader
+from bifconv.text import encode
 
 TEXT = Section(
     ".hsatext",
@@ -21,6 +24,9 @@ KERNEL_INFO = elf.STB_GLOBAL << 4 | hsa.STT_KERNEL
 SECTION_SYMBOL_PREFIX = "__hsa_section"
 CALL_CONVENTION = "-hsa_call_convention=0"
 PRODUCER = "bifconv"
+
+Layout = Literal["usual", "catalyst", "late"]
+"""Catalyst's is the usual one without a null symbol. The drivers after it put the tables first."""
 
 _LATE_ORDER = ("", ".shstrtab", ".strtab", ".note", TEXT.name, ".symtab")
 _PT_CODE = hsa.PT_HSA + hsa.SEGMENTS.index("code")
@@ -70,20 +76,32 @@ def pack(
     described: Iterable[Note],
     *,
     flags: int = 0,
-    tables_first: bool = False,
+    layout: Layout = "usual",
 ) -> bytes:
-    """A code object of kernels alone, each a name and its amd_kernel_code_t and code.
-
-    It is laid out as Catalyst does it or, with `tables_first`, as the drivers after it do.
-    """
+    """A code object of kernels alone, each a name and its amd_kernel_code_t and code."""
     entries = [kernel_entry(hsail_name(name), kernel) for name, kernel in kernels]
     sections = with_tables({TEXT.name: TEXT}, described)
-    if tables_first:
+    entries.append(section_entry(TEXT.name))
+    if layout == "catalyst":
+        sections[".strtab"] = _without_empty_name(sections[".strtab"], entries)
+    elif layout == "late":
         sections = {name: sections[name] for name in _LATE_ORDER}
         for name in (".shstrtab", ".strtab"):
             sections[name] = sections[name]._replace(align=8)
-    entries.append(section_entry(TEXT.name))
-    image = assemble(new_header(flags=flags), sections, entries, null_symbol=tables_first)
+    image = assemble(new_header(flags=flags), sections, entries, null_symbol=layout != "catalyst")
     index = list(sections).index(TEXT.name)
-    segment = covering(index, TEXT, _PT_CODE, _READ_EXECUTE if tables_first else _READ_WRITE)
+    segment = covering(index, TEXT, _PT_CODE, _READ_EXECUTE if layout == "late" else _READ_WRITE)
     return write(image._replace(segments=(segment,)))
+
+
+def layout_of(image: Elf) -> Layout:
+    if image.header.e_shstrndx == _LATE_ORDER.index(".shstrtab"):
+        return "late"
+    return "usual" if image.symbols[:1] == (Symbol(""),) else "catalyst"
+
+
+def _without_empty_name(table: Section, entries: list[Entry]) -> Section:
+    """A string table that starts with the first symbol's name, and not with a NUL."""
+    names = [encode(entry.name or "") + b"\0" for entry in entries]
+    *offsets, _ = accumulate(map(len, names), initial=0)
+    return table._replace(data=b"".join(names), name_offsets=tuple(offsets))
