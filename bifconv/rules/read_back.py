@@ -1,7 +1,7 @@
 """Proof that a written file is what was planned, and holds the source's payloads."""
 
 from bifconv.elf.body import same_bytes
-from bifconv.elf.model import Elf
+from bifconv.elf.model import Elf, Symbol
 from bifconv.elf.reader import is_within_limits
 from bifconv.elf.second_opinion import first_disagreement
 from bifconv.errors import BifError, DamagedError, LimitError, RefusedError
@@ -42,7 +42,10 @@ def _first_difference(editor: BifEditor, result: Bif) -> str | None:
         name = demangled[index]
         if name and (name.part, name.owner) in intended:
             continue
-        if not same_bytes(new.view(symbol), old.view(old.symbols[index])):
+        was = old.symbols[index]
+        if not _is_untouched(old, was, new, symbol) and not same_bytes(
+            new.view(symbol), old.view(was)
+        ):
             return f"symbol {symbol.name}"
     parts = result.form.parts
     for key in source.part_symbols:
@@ -52,6 +55,15 @@ def _first_difference(editor: BifEditor, result: Bif) -> str | None:
         if payload and not same_bytes(parts.view(*key), payload):
             return _in_words(*key)
     return None
+
+
+def _is_untouched(old: Elf, was: Symbol, new: Elf, symbol: Symbol) -> bool:
+    """Whether a symbol covers the same span of the very same section, so that no copy is needed."""
+    if was.value != symbol.value or was.size != symbol.size:
+        return False
+    if was.section >= len(old.sections) or symbol.section >= len(new.sections):
+        return False
+    return old.sections[was.section] is new.sections[symbol.section]
 
 
 def _in_words(part: str, owner: str) -> str:

@@ -32,13 +32,12 @@ class Revision:
         read_back.confirm_source(source)
         self.source = source
         self.current = source
-        """The file after the steps so far."""
+        """The file after the steps so far. Its tables are as planned, which spares a parse."""
         self.changes: list[str] = []
         self.losses: list[str] = []
-        # The same file as `current`, with the tables as planned, so that the rules need no parse.
-        self._planned = source
         self._donors: list[Bif] = []
         self._new_names: dict[str, str | None] = {}
+        self._has_new_parts = False
         self._changed_kernels: set[str] = set()
         self._new_code: set[str] = set()
 
@@ -49,24 +48,30 @@ class Revision:
 
     def apply(self, *steps: Step) -> None:
         """Take some steps on one editor, write the file, and read it back."""
-        editor = BifEditor(self.current)
+        if not steps:
+            return
+        editor = BifEditor(self._as_written())
         for step in steps:
             step(editor)
         if not editor.is_changed:
             return
         planned = editor.finish()
         result = read_back.confirm_result(editor, planned, write(planned))
-        self._planned = result
-        self.current = result.named(None)
+        self.current = result
         self.changes += editor.changes
         self.losses += editor.losses
         self._new_names |= editor.new_names
         self._new_code |= editor.new_code
         for part, owner in editor.new_parts:
+            self._has_new_parts |= part != "stamp"
             if part in _SHARED_BY_KERNELS:
                 self._changed_kernels.update(result.form.kernel_names())
             elif owner:
                 self._changed_kernels.add(owner)
+
+    def _as_written(self) -> Bif:
+        """`current` with the offsets and string tables that the writer gave it."""
+        return self.source if self.current is self.source else self.current.named(None)
 
     def finish(
         self,
@@ -97,13 +102,16 @@ class Revision:
         self._notice_lost_options()
         if lost := lost - spoilt:
             self.losses.append(f"everything that could be loaded of {listed(sorted(lost))}")
-        return Result(self.current, self.changes + refuse_losses(self.losses, allow_loss))
+        return Result(self._as_written(), self.changes + refuse_losses(self.losses, allow_loss))
 
     def _new_errors(self) -> list[Finding]:
         """The result is examined first, so that a sound one costs no look at the source."""
         changed = self._changed_kernels | self._new_code
+        if not (changed or self._has_new_parts):
+            # Only names and places changed, and the read-back has compared every payload.
+            return []
         new_code = self._new_code | set(self._present_names(self._new_code))
-        errors = _errors(self._planned, changed, new_code)
+        errors = _errors(self.current, changed, new_code)
         if not errors:
             return []
         known: Counter[tuple[str, str | None]] = Counter()
@@ -126,24 +134,25 @@ class Revision:
         """Older drivers choose their loader by an option, so an edit must not drop that."""
         form = self.source.form
         needed = form.needed_options(form.parts.get("compile_options"))
-        if needed and not form.needed_options(self._planned.form.parts.get("compile_options")):
+        if needed and not form.needed_options(self.current.form.parts.get("compile_options")):
             self.losses.append(f"the option {decode(needed)}, by which drivers choose their loader")
 
     def _vanished(self) -> set[str]:
         """Kernels that no symbol names any more, unless the whole program can be built again."""
         names = self.source.form.kernel_names()
         if not names and self.source.form.parts.has_any_program:
-            return set() if self._planned.form.parts.has_any_program else {WHOLE_PROGRAM}
+            return set() if self.current.form.parts.has_any_program else {WHOLE_PROGRAM}
         expected = self._present_names(names)
-        gone = set(expected).difference(self._planned.form.kernel_names())
-        if gone and WHOLE_PROGRAM in usable_kernels(self._planned):
+        gone = set(expected).difference(self.current.form.kernel_names())
+        if gone and WHOLE_PROGRAM in usable_kernels(self.current):
             return set()
         return gone
 
     def _no_longer_usable(self) -> set[str]:
         """Kernels that some AMD driver would load from the source, and none from the result."""
-        usable = usable_kernels(self._planned)
-        names = self._planned.form.kernel_names()
+        # A payload that has not changed cannot be what stops a kernel from loading now.
+        usable = usable_kernels(self.current, trust_payloads=not self._changed_kernels)
+        names = self.current.form.kernel_names()
         if names and usable.issuperset(names):
             return set()
         if WHOLE_PROGRAM in usable:

@@ -123,7 +123,7 @@ def _in_entry(member: Binary, setting: Setting, has_errors: bool) -> list[Verdic
     return [v.adding("the errors are not in this entry") for v in verdicts(member, setting, [])]
 
 
-def usable_kernels(bif: Bif) -> set[str]:
+def usable_kernels(bif: Bif, *, trust_payloads: bool = False) -> set[str]:
     """The kernels that at least one driver would load or recompile on the file's own device.
 
     The caller may give any options: `-use-debugil`, or `-cl-std=CL2.0`. A kernel counts unless it
@@ -134,8 +134,8 @@ def usable_kernels(bif: Bif) -> set[str]:
     """
     loader = LOADERS[bif.format, bif.family]
     candidates = drivers.DRIVERS if loader.depends_on_driver(bif) else (drivers.LAST,)
-    settings = [Setting(driver=driver) for driver in reversed(candidates)]
-    if bif.elf.contents(amdil.DEBUG_SECTION):
+    settings = [Setting(driver=d, trusts_payloads=trust_payloads) for d in reversed(candidates)]
+    if bif.elf.size_of(amdil.DEBUG_SECTION):
         settings += [setting._replace(debug_il=True) for setting in settings]
     usable: set[str] = set()
     for setting in settings:

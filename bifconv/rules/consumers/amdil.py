@@ -6,6 +6,7 @@ gpu/gpubinary.cpp (loadKernels), gpu/gpuprogram.cpp (linkImpl) and device.cpp (i
 
 from collections import defaultdict
 
+from bifconv.elf.body import Chunk
 from bifconv.elf.model import Symbol
 from bifconv.errors import BifError, Context, DamagedError
 from bifconv.formats.bif import machines
@@ -68,7 +69,7 @@ class _Symbols:
             elif meaning.scope == "function":
                 metadata[meaning.owner] = symbol
             elif meaning.part == "constants":
-                self.lacks_constants |= self.elf.payload(symbol) is None
+                self.lacks_constants |= self.elf.view(symbol) is None
             elif meaning.part == "compile_options":
                 self.options = self.elf.payload(symbol) or b""
         self.functions = Functions(self.elf, metadata)
@@ -85,7 +86,7 @@ def verdicts(bif: Bif, setting: Setting) -> list[Verdict]:
     try:
         doubt = _compare_target(bif, chip, setting)
         _read_every_symbol(bif)
-        found = _from_debug_il(bif, symbols) if uses_debug_il else _from_symbols(symbols)
+        found = _from_debug_il(bif, symbols) if uses_debug_il else _from_symbols(symbols, setting)
     except _LoadError as failure:
         if uses_debug_il:
             return whole_file(REJECT, f"{failure}, and -use-debugil has no fallback")
@@ -140,11 +141,11 @@ def _read_every_symbol(bif: Bif) -> None:
             raise _LoadError(f"symbol {symbol.name} is in section {symbol.section} of {count}")
 
 
-def _from_symbols(symbols: _Symbols) -> list[Verdict]:
+def _from_symbols(symbols: _Symbols, setting: Setting) -> list[Verdict]:
     found = []
     for name in symbols.kernels:
         try:
-            found.append(_kernel(name, symbols))
+            found.append(_kernel(name, symbols, setting))
         except BifError as error:
             raise _LoadError(f"kernel {name}: {error.reason}") from None
     if not found:
@@ -154,7 +155,7 @@ def _from_symbols(symbols: _Symbols) -> list[Verdict]:
     return found
 
 
-def _kernel(name: str, symbols: _Symbols) -> Verdict:
+def _kernel(name: str, symbols: _Symbols, setting: Setting) -> Verdict:
     present = {part: symbol for part, symbol in symbols.kernels[name].items() if symbol.size}
     if "image" in present and "header" in present:
         present.pop("il", None)
@@ -164,19 +165,22 @@ def _kernel(name: str, symbols: _Symbols) -> Verdict:
         return Verdict(name, SKIP, "it has neither an image with a header nor IL")
     parts = {}
     for part, symbol in present.items():
-        payload = symbols.elf.payload(symbol)
+        payload = symbols.elf.view(symbol)
         if payload is None:
             return Verdict(name, REJECT, f"its {part} reaches outside its section")
         parts[part] = payload
-    verdict = _from_parts(name, parts, symbols.functions)
+    if setting.trusts_payloads:
+        verdict = Verdict(name, LOAD, "it has the parts that it needs")
+    else:
+        verdict = _from_parts(name, parts, symbols.functions)
     if "metadata" not in parts:
         return Verdict(name, REJECT, "it has no metadata, from which the runtime learns to call it")
-    if not text_metadata.is_text(parts["metadata"]):
+    if not text_metadata.is_text(bytes(parts["metadata"])):
         return Verdict(name, REJECT, "its metadata is a binary record, and the runtime parses text")
     return verdict
 
 
-def _from_parts(name: str, parts: dict[str, bytes], functions: Functions) -> Verdict:
+def _from_parts(name: str, parts: dict[str, Chunk], functions: Functions) -> Verdict:
     if "image" in parts:
         with Context(place="image"):
             cal_image.directory(parts["image"])
@@ -185,7 +189,7 @@ def _from_parts(name: str, parts: dict[str, bytes], functions: Functions) -> Ver
         if version > kernel_header.NEWEST_VERSION:
             raise DamagedError(f"its header has version {version}")
         return Verdict(name, LOAD, "it has an image and a header")
-    header = functions.header(il_functions.named_in(parts["il"]))
+    header = functions.header(il_functions.named_in(bytes(parts["il"])))
     if "image" in parts:
         return Verdict(name, LOAD, "it has an image, and IL from which to derive a header", header)
     return Verdict(name, RECOMPILE_IL, "it has no image, but has IL", header)

@@ -33,7 +33,7 @@ def verdicts(bif: Bif, setting: Setting) -> list[Verdict]:
     chip = setting.chip(own_chip(bif))
     if setting.device and chip and not chip.isa:
         return opencl.from_ir(bif, f"{chip.name} has no HSAIL loader, which needs gfx7 or later")
-    has_code = bool(bif.elf.contents(".text"))
+    has_code = bif.elf.size_of(".text") > 0
     found = _from_code(bif, chip, setting) if has_code else _from_program(bif)
     options = bif.part("compile_options") or b""
     if setting.driver.defaults_to_hsail or opencl.asks_for_hsail(options):

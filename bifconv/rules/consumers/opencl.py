@@ -43,7 +43,7 @@ def gpu_objection(bif: Bif, setting: Setting) -> str | None:
 
 def from_ir(bif: Bif, why: str) -> list[Verdict]:
     """The fallback of the AMDIL and CPU loaders: compile the whole program again."""
-    section = next((name for name in IR_SECTIONS if bif.elf.contents(name)), None)
+    section = next((name for name in IR_SECTIONS if bif.elf.size_of(name)), None)
     if section is None:
         return whole_file(REJECT, f"{why}, and it has no IR to recompile")
     if bif.elf.header.e_machine == machines.EM_AMDIL_64:

@@ -25,6 +25,8 @@ class Setting(NamedTuple):
     bits: int | None = None
     debug_il: bool = False
     """Whether the program is built with `-use-debugil`."""
+    trusts_payloads: bool = False
+    """Whether to take images, headers and IL as sound, and judge by names and sizes alone."""
 
     def chip(self, own: Chip | None) -> Chip | None:
         """The chip to judge a file on, if the file is made for `own`."""
