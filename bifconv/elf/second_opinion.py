@@ -1,6 +1,7 @@
 """lief's reading of an ELF file: as a check on ours, and for users who want lief's objects."""
 
 from itertools import islice
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from bifconv.elf.body import LARGE, holds
@@ -13,6 +14,11 @@ from bifconv.structs.elf import ELF_HEADER, SECTION_HEADER, ElfHeader
 if TYPE_CHECKING:
     import lief
 
+_our_section_fields = attrgetter("flags", "address", "link", "info", "align")
+_lief_section_fields = attrgetter("flags", "virtual_address", "link", "information", "alignment")
+_lief_symbol_fields = attrgetter("name", "value", "size", "information", "other", "shndx")
+"""In the order of `Symbol`."""
+
 
 def first_disagreement(data: bytes, elf: Elf) -> str | None:
     """Have lief read `data`, and name the first thing that is not as `elf` has it.
@@ -21,7 +27,7 @@ def first_disagreement(data: bytes, elf: Elf) -> str | None:
     nothing is named, each symbol covers the same bytes for lief as for `elf`.
     """
     parsed = parse_elf(_for_checking(data, elf))
-    if tuple(map(_symbol, _items(parsed.symtab_symbols))) != elf.symbols:
+    if not _are_the_same(_items(parsed.symtab_symbols), elf.symbols):
         return "the symbol table"
     seen = _items(parsed.sections)
     if [name_of(section.name) for section in seen] != [section.name for section in elf.sections]:
@@ -51,8 +57,7 @@ def to_lief(data: bytes) -> "lief.ELF.Binary":
 
 
 def _agrees(data: bytes, section: Section, seen: "lief.ELF.Section") -> bool:
-    fields = section.flags, section.address, section.link, section.info, section.align
-    if fields != (seen.flags, seen.virtual_address, seen.link, seen.information, seen.alignment):
+    if _our_section_fields(section) != _lief_section_fields(seen):
         return False
     if section.type in UNSTORED:
         return seen.size == (section.size or section.unstored_size)
@@ -61,9 +66,10 @@ def _agrees(data: bytes, section: Section, seen: "lief.ELF.Section") -> bool:
     return not section.size or holds(data, seen.offset, section.chunks)
 
 
-def _symbol(seen: "lief.ELF.Symbol") -> Symbol:
-    name = name_of(seen.name)
-    return Symbol(name, seen.value, seen.size, seen.information, seen.other, seen.shndx)
+def _are_the_same(seen: list["lief.ELF.Symbol"], symbols: tuple[Symbol, ...]) -> bool:
+    rows = tuple(map(_lief_symbol_fields, seen))
+    # lief gives bytes for a name that is not UTF-8, so a mismatch gets a second look.
+    return rows == symbols or tuple((name_of(name), *rest) for name, *rest in rows) == symbols
 
 
 def _items(iterator: Any) -> list[Any]:

@@ -370,3 +370,19 @@ def test_an_argument_that_text_cannot_hold_is_refused():
     binary = make([{"name": "k", "args": ["queue_t q"], "metadata": {"record": {}}}], version="3.0")
     with pytest.raises(bifconv.RefusedError, match="argument q is a queue"):
         bifconv.convert(binary, "2.1")
+
+
+def test_lief_reads_the_source_as_well_as_the_result():
+    binary = make()
+    elf = binary.elf
+    misread = elf._replace(symbols=(*elf.symbols[:-1], elf.symbols[-1]._replace(size=4)))
+    with pytest.raises(bifconv.DamagedError, match="lief and bifconv read the symbol table"):
+        bifconv.convert(bifconv.Bif.of(binary.to_bytes(), None, misread), "3.0")
+
+
+def test_a_result_that_no_driver_would_load_is_a_loss_unless_asked_for(monkeypatch):
+    binary = make()
+    assert not bifconv.check(to(binary, "3.0", runtime_aliases=False)).ok
+    monkeypatch.setattr("bifconv.conversion.aliases.add", lambda editor: None)
+    with pytest.raises(bifconv.LossError, match="everything that could be loaded of add"):
+        bifconv.convert(binary, "3.0")

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
@@ -48,10 +49,12 @@ class Demangler:
             if row.prefix and row.scope == "program":
                 self._fixed[row.prefix] = SymbolName(row.part, "", row.scope)
             elif row.prefix:
-                self._by_last_word[_last_word(row.suffix)].append(row)
+                _, _, last_word = row.suffix.rpartition("_")
+                self._by_last_word[last_word].append(row)
 
-    def __call__(self, name: str) -> SymbolName | None:
-        for row in self._by_last_word.get(_last_word(name), ()):
+    def demangle(self, name: str) -> SymbolName | None:
+        last_word = name[name.rfind("_") + 1 :]
+        for row in self._by_last_word.get(last_word, ()):
             if row.prefix and name.startswith(row.prefix) and name.endswith(row.suffix):
                 owner = name[len(row.prefix) : -len(row.suffix)]
                 if self._owners_are_mangled:
@@ -61,15 +64,12 @@ class Demangler:
         return self._fixed.get(name)
 
 
-def _last_word(name: str) -> str:
-    return name[name.rfind("_") + 1 :]
-
-
 def _is_number(text: str) -> bool:
     return text.isascii() and text.isdigit() and len(text) <= _MOST_DIGITS
 
 
-CLASSIFIERS = {family: Demangler(family) for family in FAMILIES}
+CLASSIFIERS = {family: lru_cache(maxsize=1024)(Demangler(family).demangle) for family in FAMILIES}
+"""A conversion's result has most of its source's names, so recent ones are remembered."""
 
 
 @dataclass(frozen=True, repr=False)

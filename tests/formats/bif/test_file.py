@@ -1,6 +1,7 @@
 import dataclasses
 import gc
 import pickle
+import struct
 import weakref
 
 import pytest
@@ -93,3 +94,32 @@ def test_a_file_is_freed_without_the_cycle_collector(keys):
         assert reference() is None
     finally:
         gc.enable()
+
+
+@pytest.mark.parametrize(
+    ("chip_id", "isa", "options", "chip"),
+    [
+        (8, (8, 0, 0), "", "Iceland"),
+        (8, (8, 0, 4), "", None),
+        (8, (8, 0, 4), "-D__AMD__=1 -D__Ellesmere__=1 -m64", "Ellesmere"),
+        (17, (8, 0, 4), "-D__Baffin__=1", "Baffin"),
+        (17, (8, 0, 4), "-D__Tahiti__=1 -D__Hawaii__=1", None),
+        (17, (8, 1, 0), "", "Stoney"),
+        (7, (7, 0, 0), "", "Hawaii"),
+    ],
+)
+def test_the_isa_note_has_the_last_word_on_an_hsail_chip(chip_id, isa, options, chip):
+    data = struct.pack("<HHIII", 4, 7, *isa) + b"AMD\0AMDGPU\0"
+    notes = [{"type": "version", "data": struct.pack("<II", 1, 0)}, {"type": "isa", "data": data}]
+    keys = {"chip_id": chip_id, "compile_options": options, "code_object": {"notes": notes}}
+    binary = make(version="3.1", family="hsail", **keys)
+    assert binary.chip == chip
+    assert bifconv.check(binary).errors == []
+
+
+def test_binary_il_counts_as_il():
+    stream = bytes.fromhex("5901ff3f 02010000 28000000")
+    binary = make([{"name": "k", "image": {"il_encoding": stream}}])
+    holds = bifconv.info(binary)["holds"]
+    assert holds["il"] == len(stream)
+    assert holds["il"] + holds["code"] == len(binary.kernels[0].parts["image"])

@@ -174,3 +174,46 @@ def test_printf_formats_belong_to_the_whole_code_object():
 def test_a_built_version_2_has_a_hash_table_that_finds_its_kernel():
     table = Outside(fixture("code-object-2")).elf.get_section_by_name(".hash")
     assert table.get_symbol("add")["st_size"] == 260
+
+
+def code_object(**keys):
+    kernels = [{"name": "a", "code": "000080bf 000081bf"}, "b"]
+    description = {"format": "code-object", "target": "gfx803", "kernels": kernels}
+    return bifconv.build({"description_version": 1, **description, **keys})
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_kernel_without_a_size_reaches_to_the_next_symbol_or_the_end(version):
+    sized = code_object(version=version)
+    names = [symbol.name for symbol in sized.kernel_symbols]
+    binary = code_object(version=version, overrides={"symbols": {n: {"st_size": 0} for n in names}})
+    a, b = binary.kernels
+    assert a.code == sized.kernels[0].code.ljust(256, b"\0")
+    assert b.code == sized.kernels[1].code
+    assert bifconv.check(binary).findings == []
+
+
+def test_real_symbols_without_a_size():
+    binary = bifconv.load(real("mgpusim/empty-symbol.hsaco"))
+    assert binary.kernels[0].code == Outside(binary).sections[".text"][256:]
+    sized = bifconv.load(real("llvm/v4-gfx906.hsaco"))
+    data, table = bytearray(sized.to_bytes()), Outside(sized).elf.get_section_by_name(".symtab")
+    for number in range(table.num_symbols()):
+        at = table["sh_offset"] + 24 * number + 16
+        data[at : at + 8] = bytes(8)
+    for kernel, old in zip(bifconv.load(data).kernels, sized.kernels, strict=True):
+        assert (kernel.problems, kernel.lds) == ((), old.lds)
+        assert kernel.code.startswith(old.code)
+
+
+def test_a_notes_owner_may_leave_out_its_nul():
+    binary = code_object(version=1)
+    data = re.sub(rb"(?s)\4\0\0\0(.{8}AMD\0)", b"\3\0\0\0\\1", binary.to_bytes())
+    assert data != binary.to_bytes()
+    assert (bifconv.load(data).version, bifconv.load(data).target) == ("1", "gfx803")
+
+
+def test_a_digit_after_an_escaped_colon_is_not_a_part_of_it():
+    binary = code_object(kernels=[{"name": "k", "printf": ["t=12:30\n"]}])
+    assert b"12\\7230" in binary.to_bytes()
+    assert [call.format for call in binary.printf] == ["t=12:30\n"]
