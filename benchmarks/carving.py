@@ -84,6 +84,11 @@ def archives(size, work):
     subprocess.run(packing, shell=True, cwd=work, check=True, capture_output=True)
     yield row(f"tar.xz of {size // MB} MB", "k.tar.xz", "tar xf k.tar.xz -C out", work)
     yield row(f"7z of {size // MB} MB", "k.7z", "7z x -oout k.7z", work)
+    packing = "tar c in -C /usr include | xz -1 > s.tar.xz"
+    for number, binary in enumerate(binaries()):
+        (work / "in" / str(number)).write_bytes(binary)
+    subprocess.run(packing, shell=True, cwd=work, check=True, capture_output=True)
+    yield row("tar.xz of /usr/include", "s.tar.xz", "tar xf s.tar.xz -C out", work)
 
 
 def sources(size, work):

@@ -90,7 +90,8 @@ class ViewFile(io.RawIOBase):
         origins = {os.SEEK_SET: 0, os.SEEK_CUR: self._position, os.SEEK_END: len(self._view)}
         position = origins[whence] + offset
         if position < 0:
-            raise OSError("seek before the start")
+            # zipfile expects an OSError here, and our reader of tar a ValueError. This is both.
+            raise io.UnsupportedOperation("seek before the start")
         self._position = position
         return position
 

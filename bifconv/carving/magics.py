@@ -15,6 +15,7 @@ SECTOR = 512
 _WINDOW = MIB
 _RELEASE_EVERY = 8 * MIB
 _WORD = 4
+_LONGEST_MAGIC = 64
 
 
 class Hit(NamedTuple):
@@ -56,19 +57,18 @@ class Scanner:
         start = cursor()
         while start < end:
             window = range(start, min(start + _WINDOW, end))
-            searches = [
-                self._from(magic, first, window.stop)
-                for magic in anywhere
-                if (first := self.find(magic, start, window.stop)) is not None
-            ]
+            # Most windows hold no magic number, and `in` is the quickest way to learn that.
+            text = self._text[start : window.stop + _LONGEST_MAGIC]
+            searches = [self._all(magic, window) for magic in anywhere if magic in text]
             yield from heapq.merge(*searches, self._at_sectors(at_sectors, window))
             self._release(len(window))
             start = max(window.stop, cursor())
 
-    def _from(self, magic: bytes, position: int | None, end: int) -> Iterator[Hit]:
+    def _all(self, magic: bytes, window: range) -> Iterator[Hit]:
+        position = self.find(magic, window.start, window.stop)
         while position is not None:
             yield Hit(position, magic)
-            position = self.find(magic, position + 1, end)
+            position = self.find(magic, position + 1, window.stop)
 
     def _at_sectors(self, magics: Sequence[bytes], window: range) -> list[Hit]:
         first = window.start + -window.start % SECTOR

@@ -1,7 +1,7 @@
 """The search itself: each magic number in turn, and a step over whatever it proves to start."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 
 from bifconv import limits
 from bifconv.carving import binaries
@@ -17,8 +17,10 @@ from bifconv.structs import elf
 
 Item = Found | Obstacle
 
+_LONGEST_REMNANT = 64 * limits.MIB
+"""A member of a zip need not state its size, and must not be followed to the end of a disk."""
+
 _SIGNATURES = (*unopened.SIGNATURES, *opened.SIGNATURES)
-_AT_START = [each for each in _SIGNATURES if each.place is Place.START]
 _BY_MAGIC = {each.magic: each for each in _SIGNATURES if each.place is not Place.START}
 _AT_SECTORS = [magic for magic, each in _BY_MAGIC.items() if each.place is Place.SECTOR]
 _ANYWHERE = [*binaries.MAGICS, *(magic for magic in _BY_MAGIC if magic not in _AT_SECTORS)]
@@ -69,7 +71,7 @@ class _Pass:
             yield from self._binary(0, elf.MAGIC)
             if self._cursor:
                 return
-        for signature in _AT_START:
+        for signature in _signatures_starting_with(self._view[0]):
             if signature.matches(self._view, 0):
                 yield from self._container(0, signature)
                 if self._cursor or self._stored:
@@ -104,24 +106,25 @@ class _Pass:
         self._cursor = max(self._cursor, self._binaries.end)
 
     def _container(self, start: int, signature: Signature) -> Iterator[Item]:
-        container = Container(signature.what, self._view[start:], self._budget)
-        prefix = f"byte {start:,}: " if start else ""
         read = self._reader(start, signature)
-        # In the middle of other data, a container that has lost its end is only a fragment.
+        # In the middle of other data, a zip that has lost its end is only a fragment.
         is_remnant = start > 0 and read is opened.ZIP.read
+        end = start + _LONGEST_REMNANT if is_remnant else len(self._view)
+        container = Container(signature.what, self._view[start:end], self._budget)
+        prefix = f"byte {start:,}: " if start else ""
         has_members = False
         try:
             for name, content in read(container):
                 if isinstance(content, memoryview):
                     has_members = True
                     yield from self._nested(prefix + name, content)
-                elif not is_remnant or isinstance(content, LimitError):
+                elif not is_remnant or self._budget.is_spent:
                     yield failure((*self._within, prefix + name), 0, content, signature.what)
                 if self._budget.is_spent:
                     return
         except BifError as error:
             obstacle = failure(self._within, start, error, signature.what)
-            if isinstance(error, DamagedError) or (is_remnant and obstacle.kind != "limit"):
+            if isinstance(error, DamagedError) or is_remnant:
                 yield from _damage(obstacle, signature, has_members)
             elif self._is_news(obstacle):
                 yield obstacle
@@ -150,6 +153,15 @@ class _Pass:
 
     def _nested(self, name: str, content: memoryview) -> Iterator[Item]:
         return search(content, self._path, self._budget, (*self._within, name))
+
+
+@cache
+def _signatures_starting_with(byte: int) -> list[Signature]:
+    """Those for the start of a file that its first byte does not rule out."""
+    at_start = [each for each in _SIGNATURES if each.place is Place.START]
+    return [
+        each for each in at_start if each.magic_offset or each.magic[:1] in (b"", bytes([byte]))
+    ]
 
 
 def _damage(obstacle: Obstacle, signature: Signature, has_members: bool) -> Iterator[Obstacle]:

@@ -103,7 +103,9 @@ def has_rar_header(view: memoryview, start: int) -> bool:
 def zip_without_directory(container: Container) -> Iterator[Member]:
     """What is left of a zip that has lost its end: each member has a header of its own."""
     yield from _compressed(container, "format_zip_streamable")
-    raise DamagedError("the zip archive is damaged: the directory at its end is missing")
+    raise DamagedError(
+        "the zip archive is damaged: the directory at its end is missing or unreadable"
+    )
 
 
 def rpm(container: Container) -> Iterator[Member]:

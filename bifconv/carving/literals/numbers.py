@@ -35,10 +35,18 @@ _SHORT_GAP = _SUFFIX + _filler(200) + b"{1,8}+"
 _FIRST_VALUES = re.compile(rb"(?:(?:%b|%b)(?:%b)?+){1,8}+" % (_NUMBER, _CHARACTER, _SHORT_GAP))
 _ONE_VALUE = re.compile(rb"(%b|%b)%b" % (_NUMBER, _CHARACTER, _AFTER_VALUE))
 _MANY_VALUES = re.compile(rb"(?:(?:%b|%b)%b){1,65536}+" % (_NUMBER, _CHARACTER, _AFTER_VALUE))
+# Most source has no run of values. re finds that out much faster from one fixed character.
+_COMMA = rb",(?:(?=[\s\\]{0,200}+[-+0-9'(/#])|(?<=\),))"
+_LIST = re.compile(
+    rb"%b%b{0,8}+(?:(?:%b|%b)%b){6}" % (_COMMA, _filler(200), _NUMBER, _CHARACTER, _SHORT_GAP)
+)
+_DATA_LINE = re.compile(rb"\n[ \t]{0,80}+(?=[.dD])%b[ \t]{1,80}+[-0-9']" % _DIRECTIVE)
 
 
 def runs(text: memoryview) -> Iterator[Run]:
     """The bytes of each run of values, from the first magic number in it."""
+    if not _LIST.search(text) and not _DATA_LINE.search(text):
+        return
     cursor = Cursor(text)
     while start := _magic_number().search(text, cursor.position):
         first_values = _FIRST_VALUES.match(text, start.start())
