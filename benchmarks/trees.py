@@ -13,6 +13,8 @@ DECLARATIONS = [
 ]
 FILES_IN_A_FOLDER = 100
 TEMPLATES = 500
+BIF = {"description_version": 1, "version": "2.1"}
+"""Version 1 of descriptions takes random bytes as code."""
 _MARK = b"00000000"
 
 
@@ -31,7 +33,7 @@ def typical(rng):
     sizes = [min(400_000, int(rng.lognormvariate(8.7, 1.1))) + 4 for _ in range(count)]
     kernels = [kernel(rng, f"k{n}_{_MARK.decode()}", size) for n, size in enumerate(sizes)]
     return {
-        "version": "2.1",
+        **BIF,
         "chip": rng.choice(CHIPS),
         "bits": rng.choice([32, 32, 64]),
         "compile_options": "-O2 -DN=64",
@@ -43,7 +45,7 @@ def typical(rng):
 def small(rng):
     """About 6 kB with one kernel."""
     kernels = [kernel(rng, f"k_{_MARK.decode()}", 64)]
-    return {"version": "2.1", "chip": rng.choice(CHIPS), "kernels": kernels}
+    return {**BIF, "chip": rng.choice(CHIPS), "kernels": kernels}
 
 
 def tree(folder: Path, count, describe, seed):
@@ -64,7 +66,7 @@ def tree(folder: Path, count, describe, seed):
 def with_kernels(count, seed):
     rng = random.Random(seed)
     kernels = [kernel(rng, f"k{n}", 256) for n in range(count)]
-    return bifconv.build({"version": "2.1", "kernels": kernels}).to_bytes()
+    return bifconv.build({**BIF, "kernels": kernels}).to_bytes()
 
 
 def of_size(size, seed):
@@ -72,7 +74,7 @@ def of_size(size, seed):
     rng = random.Random(seed)
     line = "out[get_global_id(0)] += in[%d];\n"
     spec = {
-        "version": "2.1",
+        **BIF,
         "source": "".join(line % n for n in range(size // 4 // 37)),
         "llvmir": rng.randbytes(size // 4),
         "kernels": [kernel(rng, f"k{n}", size // 16) for n in range(8)],

@@ -10,6 +10,7 @@ import bifconv
 from bifconv.descriptions import schema
 
 ROOT = Path(__file__).parent.parent
+DESCRIPTIONS = sorted([*ROOT.glob("fixtures/*.yaml"), *ROOT.glob("examples/*.yaml")])
 
 
 def description_schema():
@@ -36,10 +37,7 @@ def description_schema():
 
 
 def generated():
-    files = {
-        path.with_suffix(".bin"): bifconv.build(path).to_bytes()
-        for path in sorted((ROOT / "fixtures").glob("*.yaml"))
-    }
+    files = {path.with_suffix(".bin"): bifconv.build(path).to_bytes() for path in DESCRIPTIONS}
     text = json.dumps(description_schema(), indent=2) + "\n"
     return files | {ROOT / "schemas" / "description.schema.json": text.encode()}
 

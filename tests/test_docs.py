@@ -64,6 +64,7 @@ RUNNERS = {"console": console, "pycon": pycon, "python": python, "sql": sql, "ya
 )
 def test_examples(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "fixtures", tmp_path / "fixtures")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     names = {}
     for kind, text in BLOCK.findall(page.read_text()):

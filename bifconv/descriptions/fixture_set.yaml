@@ -181,6 +181,7 @@ broken:
     kernels: [{name: add, lds: 256, header: {hw_local_size: 0}}]
   chip-mismatch:
     purpose: Tahiti's code under Pitcairn's e_machine
+    findings: [chip-mismatch, stale-copy]
     overrides: {header: {e_machine: 1022}}
   symbol-section:
     purpose: a symbol whose section index is out of range
@@ -197,6 +198,48 @@ broken:
     family: hsail
     chip: Bonaire
     kernels: [{name: add, metadata: {record: {fields: {hidden_count: 3}}}}]
+  hidden-limit:
+    purpose: more hidden arguments than the runtime has room for
+    version: "3.1"
+    family: hsail
+    chip: Bonaire
+    kernels: [{name: add, metadata: {record: {fields: {hidden_count: 7}}}}]
+  missing-constants:
+    purpose: metadata that asks for constant data, in a file that has none
+    kernels: [{name: add, metadata: {extra_lines: ["memory:datareqd"]}}]
+  metadata-line:
+    purpose: an argument's line with its key misspelt
+    kernels: [{name: add, metadata: {extra_lines: ["vaule:n:u32:1:1:0"]}}]
+  argument-overlap:
+    purpose: two arguments at one offset
+    kernels: [{name: add, args: [int a, {declare: int b, offset: 0}]}]
+  duplicate-id:
+    purpose: two kernels with one uniqueid
+    kernels: [{name: add}, {name: sub, metadata: ["uniqueid:1024"]}]
+  register-limit:
+    purpose: more vector registers than the chip has
+    kernels: [{name: add, vgprs: 260}]
+  lds-limit:
+    purpose: more local memory than the chip has
+    kernels: [{name: add, lds: 100000}]
+  copies-disagree:
+    purpose: 16 vector registers, of which COMPUTE_PGM_RSRC1 sets up 8
+    version: "3.1"
+    family: hsail
+    chip: Bonaire
+    kernels: [{name: add, vgprs: 16, kernel_code: {rsrc1: 0xac0041}}]
+  stale-copy:
+    purpose: metadata that names another chip
+    kernels: [{name: add, metadata: ["device:pitcairn"]}]
+  bad-code:
+    purpose: a word that is no instruction, before the end
+    kernels: [{name: add, code: ff ff ff ff 00 00 81 bf}]
+  no-end:
+    purpose: s_nop, and no s_endpgm after it
+    kernels: [{name: add, code: 00 00 80 bf}]
+  register-overrun:
+    purpose: v_mov_b32 v7, 0 in a kernel that declares one vector register
+    kernels: [{name: add, vgprs: 1, code: 80 02 0e 7e 00 00 81 bf}]
   bundle-hash:
     purpose: a compressed bundle whose hash is wrong, which clang's bundler would accept
     findings: [unreadable]

@@ -5,7 +5,8 @@ import bifconv
 from tests import regenerate
 from tests.support import ROOT, Outside, fixture_set, make, posix_only, real, run_tool, validator
 
-CLEAN = "version: '3.0'\nchip: Capeverde\nkernels:\n- name: 'no'\n  vgprs: 16\n  code: '00000000'\n"
+KERNEL = "version: 2.1\nkernels: [{name: a, "
+CLEAN = "version: '3.0'\nchip: Capeverde\nkernels:\n- name: 'no'\n  vgprs: 16\n  code: '000081bf'\n"
 
 
 def test_generated_files_have_not_drifted():
@@ -19,7 +20,7 @@ def test_generated_files_have_not_drifted():
 def test_the_json_schema_takes_what_build_takes():
     for text in (
         *(f.description for f in fixture_set().values()),
-        *(p.read_text() for p in (ROOT / "fixtures").glob("*.yaml")),
+        *(p.read_text() for p in regenerate.DESCRIPTIONS),
     ):
         validator("description").validate(yaml.safe_load(text))
     for wrong in (
@@ -84,7 +85,7 @@ def test_arguments_are_laid_out_as_a_driver_did(name, count):
 @pytest.mark.parametrize(
     "typed",
     [
-        "version: 3.0\nchip: cape verde\nkernels:\n- name: no\n  vgprs: 0x10\n  code: 00000000\n",
+        "version: 3.0\nchip: cape verde\nkernels:\n- name: no\n  vgprs: 0x10\n  code: 000081bf\n",
         "\ufeff" + CLEAN.replace("\n", "\r\n\r\n"),
         CLEAN.encode("utf-16"),
         CLEAN + "  args:\n  header:\nconstants:\nlayout:\n",
@@ -95,9 +96,10 @@ def test_arguments_are_laid_out_as_a_driver_did(name, count):
         {
             "version": 3.0,
             "chip": "capeverde",
-            "kernels": [{"name": "no", "vgprs": 16, "code": bytes(4)}],
+            "kernels": [{"name": "no", "vgprs": 16, "code": b"\0\0\x81\xbf"}],
         },
-        "version: 3.0\nchip: Capeverde\nkernels: [{<<: {vgprs: 16, code: {zeros: 4}}, name: no}]",
+        "version: 3.0\nchip: Capeverde\n"
+        "kernels: [{<<: {vgprs: 16, code: {base64: AACBvw==}}, name: no}]",
     ],
 )
 def test_a_description_as_people_type_it(typed):
@@ -149,6 +151,27 @@ def test_a_name_is_text_whatever_it_looks_like(name):
             "line 4: overrides.missing[0]: no such symbol or part; the nearest is a.header",
         ),
         ("version: 2.1\n\tchip: x", "line 2: "),
+        ("version: 2.1\nchip:\nkernels: [a]", "line 2: chip: it has no value"),
+        (
+            "version: 2.1\nkernels:\n- name: a\n  vgprs:",
+            "line 4: kernels[0].vgprs: it has no value",
+        ),
+        (
+            "version: 2.1\nkernels:\n- kernel void a(global int* p)",
+            "is a declaration; give the name",
+        ),
+        ("version: 2.1\nfindings: [mising-part]", "the nearest is missing-part"),
+        (KERNEL + "args: [int n], uav_ids: {n: 9}}]", "uav_ids.n: not a pointer in a UAV"),
+        (KERNEL + "user_data: {v0: uav 1}}]", "expected scalar registers such as"),
+        (KERNEL + "user_data: {s2: uav_tabel}}]", "the nearest is uav_table"),
+        (KERNEL + "user_data: {'s[2:5]': uav 1, s4: uav 2}}]", "share a register"),
+        (KERNEL + "user_data: {'s[14:17]': uav 1}}]", "only s0 to s15"),
+        (KERNEL + "dimensions: 2}]\nchip: Cypress", "dimensions: it has no effect on Cypress"),
+        (KERNEL + "dimensions: 2, image: {program_info: {rsrc2: 4}}}]", "it has no effect"),
+        (KERNEL + "image: {encodings: [" + "{}, " * 17 + "]}}]", "the limit of 16"),
+        ("version: 2.1\nlayout: {segments: [" + "{}, " * 257 + "]}", "the limit of 256"),
+        ("version: 3.1\nfamily: hsail\nchip: Cypress", "Cypress does not run HSAIL"),
+        ("format: cal\nkernel: {il: auto}", "kernel.il: it has no effect in a CAL image"),
         ("", "a description is a mapping"),
         ("version: !!python/object/apply:os.getcwd []", "line 1: the tag"),
         ("version: 2.1\nsource: {zeros: 99999999999}", "pass the limit"),
@@ -160,6 +183,14 @@ def test_a_mistake_gives_the_line_the_key_and_the_nearest(text, message):
     with pytest.raises(bifconv.DescriptionError) as caught:
         bifconv.build(text)
     assert message in str(caught.value)
+
+
+def test_no_file_passes_a_limit():
+    with pytest.raises(bifconv.DescriptionError, match="sections would pass the limit of 10,000"):
+        make(sections=[{"name": f".s{n}"} for n in range(10_000)])
+    shared = [{"name": f"__OpenCL_k{n}_kernel", "section": ".a", "size": 65536} for n in range(99)]
+    with pytest.raises(bifconv.DescriptionError, match="the output would pass a limit"):
+        make(sections=[{"name": ".a", "data": {"zeros": 65536}}], symbols=shared)
 
 
 def test_aliases_and_nesting_cannot_blow_up():

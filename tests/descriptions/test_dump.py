@@ -1,3 +1,5 @@
+import io
+
 import pytest
 import yaml
 
@@ -35,7 +37,7 @@ def test_so_does_every_fixture_that_loads(name):
 def test_text_that_yaml_would_bend():
     source = b"  lead\r\ntrail \n\ttab\xc2\x85\xe2\x80\xa8\xef\xbb\xbf\n\n"
     binary = make(
-        ["null", "~", "a: b", {"name": {"hex": "ff41"}}],
+        ["null", "~", "a: b", "void f()", "f(\t)", "{name}", {"name": {"hex": "ff41"}}],
         source=source,
         compile_options=b"\xff\0",
         stamp="",
@@ -68,3 +70,38 @@ def test_large_payloads_go_to_files(run, tmp_path):
     assert len((tmp_path / "out/k.yaml").read_text()) < 600
     assert len(list((tmp_path / "out/k.payloads").iterdir())) == 2
     assert bifconv.build(tmp_path / "out/k.yaml") == binary
+
+
+def test_it_takes_a_path_bytes_or_an_open_file(tmp_path):
+    binary = make()
+    (tmp_path / "k").write_bytes(binary.to_bytes())
+    for source in (tmp_path / "k", binary.to_bytes(), io.BytesIO(binary.to_bytes())):
+        assert bifconv.dump(source) == bifconv.dump(binary)
+
+
+def test_text_that_looks_like_a_placeholder():
+    il = "device:{chip} __OpenCL_{name}_kernel device:tahiti"
+    binary = make([{"name": "a", "il": il, "metadata": ["device:{chip}"]}])
+    assert bifconv.build(bifconv.dump(binary)) == binary
+
+
+@pytest.mark.parametrize("tail", [b"", b"more"])
+@pytest.mark.parametrize("chip", ["Oland", "Cypress", "RV770"])
+def test_a_bare_cal_image(chip, tail):
+    image = make([{"name": "k", "args": ["global int* p"], "lds": 64}], chip=chip).part(
+        "image", "k"
+    )
+    text = bifconv.dump(image + tail)
+    assert bifconv.build(text).to_bytes() == image + tail
+    assert ("parts" in text) == bool(tail)
+    validator("description").validate(yaml.safe_load(text))
+
+
+@pytest.mark.parametrize(
+    "name", ["math_cos_float16.text", "workitem_get_num_groups_2.workitem_get_num_groups_2.kernel"]
+)
+def test_a_real_bare_cal_image(name, run):
+    path = real(f"m2c/{name}")
+    text = run("dump", path).stdout
+    assert "vgprs" in yaml.safe_load(text)["kernel"]
+    assert bifconv.build(text).to_bytes() == path.read_bytes()

@@ -84,7 +84,10 @@ def test_it_survives_every_conversion(spec):
         back = bifconv.convert(there, spec["version"]).binary
         assert essence(there) == essence(binary)
         assert bifconv.check(there).findings == []
-        assert Outside(back).symbols == Outside(binary).symbols
+        # Conversion gives the options a runtime alias, which version 1 of descriptions does not.
+        assert Outside(back).symbols.items() >= Outside(binary).symbols.items()
+        if "description_version" in spec:
+            assert Outside(back).symbols == Outside(binary).symbols
         # Only a later section with symbols can mark the place of .debugil.
         if spec["version"] < "3" and "debug_il" not in spec:
             assert back == binary

@@ -44,7 +44,8 @@ class Built:
 
     @cached_property
     def findings(self) -> list[Finding]:
-        return soundness.findings_of(self.binary)
+        code = soundness.must_examine_code(self.spec, self.binary)
+        return soundness.findings_of(self.binary, code=code)
 
     def unasked_errors(self) -> list[Finding]:
         """The errors that its description does not name, and that could not refuse it."""

@@ -73,6 +73,11 @@ class BifBuilder:
         with at("chip"):
             return machines.for_gpu(program.chip, program.version, program.family, program.bits)
 
+    @staticmethod
+    def usual_options(program: Program, chip_id: int | None) -> bytes:
+        """The compile options of a description that gives none."""
+        return b""
+
     def parts_of(self, kernel: KernelBuilder) -> Parts:
         return kernel.parts()
 
@@ -144,7 +149,10 @@ class BifBuilder:
     def _program_parts(self) -> Parts:
         spec = self.spec
         known = ["stamp", *(row.part for row in self.rows.values() if row.scope == "program")]
-        parts = {key: getattr(spec, key) for key in PROGRAM_KEYS} | spec.parts
+        parts = {key: getattr(spec, key) for key in PROGRAM_KEYS}
+        if "compile_options" not in spec.model_fields_set:
+            parts["compile_options"] = self.usual_options(self.program, spec.chip_id)
+        parts |= spec.parts
         for part, data in parts.items():
             if part not in known and (data is not None or part in spec.parts):
                 path = ("parts", part) if part in spec.parts else (part,)

@@ -1,5 +1,7 @@
 """Holding a built file to the rules: it has no error but those that its description asks for."""
 
+from hashlib import sha256
+
 from bifconv import rules
 from bifconv.descriptions import schema
 from bifconv.descriptions.build.files import has_overrides
@@ -23,6 +25,7 @@ The error of a rule that is added later is a warning, until a new version of des
 STALE = frozenset({"stale-copy", "metadata-name"})
 """The warnings that stop a build from version 2 on: an edit has left a copy of a fact behind."""
 
+_ON_INSTRUCTIONS = frozenset({"bad-code", "no-end", "register-overrun"})
 _KERNEL_KEYS = {
     "register-limit": ("vgprs", "sgprs"),
     "register-overrun": ("vgprs", "sgprs"),
@@ -43,10 +46,28 @@ _KERNEL_KEYS = {
 """The keys of a kernel that are the likely cause of each finding."""
 
 
-def findings_of(binary: Binary) -> list[Finding]:
+def code_digest(binary: Binary) -> str:
+    """A hash of all that the rules on instructions look at."""
+    digest = sha256()
+    for kernel in binary.kernels:
+        code = kernel.code or b""
+        facts = f"{kernel.target} {kernel.vgprs} {kernel.sgprs} {len(code)}:"
+        digest.update(facts.encode())
+        digest.update(code)
+    return digest.hexdigest()
+
+
+def must_examine_code(spec: schema.AnyFile, binary: Binary) -> bool:
+    """Code that is just as `dump` found it is no worse than it was."""
+    if spec.unexamined_code is None or not _ON_INSTRUCTIONS.isdisjoint(spec.findings):
+        return True
+    return spec.unexamined_code != code_digest(binary)
+
+
+def findings_of(binary: Binary, *, code: bool) -> list[Finding]:
     if binary.format == "broken":
         return [Finding("unreadable", problem) for problem in binary.problems]
-    return rules.findings(binary)
+    return rules.findings(binary, code=code)
 
 
 def must_be_named(finding: Finding) -> bool:
@@ -83,13 +104,17 @@ def check(spec: schema.AnyFile, binary: Binary, found: list[Finding]) -> None:
 
 def _check_chip(spec: schema.Bif, bif: Bif) -> None:
     """A key that names the chip in another way does not follow `chip`."""
-    if spec.description_version == 1 or spec.chip is None or bif.chip == spec.chip.name:
+    if spec.description_version == 1 or spec.chip is None:
         return
-    if bif.code_object and bif.code_object.isa not in (None, spec.chip.isa):
-        target = bif.code_object.target
-        raise MistakeError(f"the code object's ISA note is given, and is for {target}", "chip")
-    if spec.chip_id is not None and bif.chip:
-        reason = f"with this chip_id and these compile_options, the file would be for {bif.chip}"
+    inner = bif.code_object
+    # With a chip id, the description says that the file names its chip in an unusual way.
+    is_believed = spec.chip_id is not None and bif.chip == spec.chip.name
+    if inner and inner.isa not in (None, spec.chip.isa) and not is_believed:
+        raise MistakeError(
+            f"the code object's ISA note is given, and is for {inner.target}", "chip"
+        )
+    if (inner or spec.chip_id is not None) and bif.chip not in (None, spec.chip.name):
+        reason = f"by its chip_id or its compile_options, the file would be for {bif.chip}"
         raise MistakeError(reason, "chip")
 
 

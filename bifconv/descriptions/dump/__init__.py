@@ -14,6 +14,10 @@ from bifconv.formats import loading
 from bifconv.formats.bif.file import Bif
 from bifconv.formats.cal import CalFile
 from bifconv.formats.loading import Source
+from bifconv.model import Binary
+
+EXAMINED_CODE_BYTES = 64 * 1024
+"""To decode more code than this would take many times as long as all the rest of a dump."""
 
 
 def dump(binary: Source) -> str:
@@ -38,9 +42,18 @@ def describe(source: Source) -> Keys:
                 f"it is past the limit of {limits.BUILT_BYTES:,} bytes on a description"
             )
         keys = _describe_bif(binary) if isinstance(binary, Bif) else describe_bare_image(binary)
-        codes = {f.code for f in soundness.findings_of(binary) if soundness.must_be_named(f)}
-    head = {"description_version": schema.DESCRIPTION_VERSION}
-    return head | present(findings=FlowList(sorted(codes))) | keys
+        return {"description_version": schema.DESCRIPTION_VERSION} | _faults(binary) | keys
+
+
+def _faults(binary: Binary) -> Keys:
+    """The keys with which `build` takes the file as it is."""
+    is_small = sum(len(kernel.code or b"") for kernel in binary.kernels) <= EXAMINED_CODE_BYTES
+    found = soundness.findings_of(binary, code=is_small)
+    codes = {finding.code for finding in found if soundness.must_be_named(finding)}
+    keys = present(findings=FlowList(sorted(codes)))
+    if not is_small:
+        keys["unexamined_code"] = soundness.code_digest(binary)
+    return keys
 
 
 def _describe_bif(bif: Bif) -> Keys:

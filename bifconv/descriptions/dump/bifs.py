@@ -25,7 +25,7 @@ _HEX_KEYS = ("llvmir", "brig")
 _FILE_TYPES = {number: name for name, number in elf.FILE_TYPES.items()}
 _KEY_ORDER = (
     *("version", "family", "bits", "chip", "chip_id", "features", "file_type"),
-    *("stamp", "compile_options", "link_options", "runtime_aliases"),
+    *("stamp", "compile_options", "link_options", "runtime_aliases", "options_aliases"),
     *("kernels", "functions", "constants", "code_object"),
     *("source", "llvmir", "brig", "debug_il", "parts", "symbols", "sections", "layout"),
 )
@@ -116,11 +116,15 @@ class BifDump:
             elif not owner and part not in bifs.PROGRAM_KEYS:
                 others[part] = Hex(data)
         self.keys |= present(constants=constants, parts=others)
+        usual = {
+            "stamp": schema.SYNTHETIC_STAMP,
+            "compile_options": self.builder.usual_options(self.program, self.keys.get("chip_id")),
+        }
         for key in bifs.PROGRAM_KEYS:
             stored = self.parts.get((key, ""))
             if stored is not None and key in _HEX_KEYS:
                 stored = Hex(stored)
-            if stored != schema.Bif.model_fields[key].default:
+            if stored != usual.get(key):
                 self.keys[key] = stored
 
     def _whole_sections(self) -> dict[int, str]:

@@ -16,6 +16,7 @@ from bifconv.structs.cal import PROGRAM_INFO_KEYS as KEYS
 
 _BLANK = Encoding(0, b"", b"")
 _CLASS_NAMES = {number: name for name, number in schema.USER_DATA_CLASSES.items()}
+_USUAL_USER_DATA = list(program_info.USUAL_USER_DATA.items())
 _PROGRAM_INFO, _UAV_MASK = NOTE_TYPES["program_info"], NOTE_TYPES["uav_mask"]
 
 
@@ -25,7 +26,8 @@ def as_changes(image: CalImage, usage: Usage) -> Keys | None:
     notes = {note.type: note.data for note in own.notes()}
     if len(others) > 1 or tuple(notes) != cal_images.NOTE_ORDER:
         return None
-    info = own.program_info()
+    words = cal_image.words(notes.pop(_PROGRAM_INFO))
+    info = dict(zip(words[::2], words[1::2], strict=False))
     keys: Keys = {}
     if usage.chip.is_gcn:
         dimensions = registers.dimensions_of(info.get(KEYS["rsrc2"], 0)) or 1
@@ -44,7 +46,6 @@ def as_changes(image: CalImage, usage: Usage) -> Keys | None:
         keys["user_data"] = _user_data_keys(usage.user_data)
 
     usual = cal_images.usual_notes(usage)
-    del notes[_PROGRAM_INFO]
     given |= _changed_notes(notes, usual | {_UAV_MASK: tuple(mask_words)}) | _sections(own)
     for il in others:
         given["il_encoding"] = il.code
@@ -57,9 +58,6 @@ def written_out(image: CalImage, chip: Chip) -> Keys:
     """The kernel's `image`, with every note."""
     encodings = [_encoding(encoding, chip) for encoding in image.encodings]
     return {"image": _flags(image) | {"encodings": encodings}}
-
-
-_USUAL_USER_DATA = list(program_info.USUAL_USER_DATA.items())
 
 
 def _flags(image: CalImage) -> Keys:

@@ -14,6 +14,7 @@ from bifconv.descriptions.schema.validation import validate
 from bifconv.descriptions.schema.values import Sources, is_declaration
 from bifconv.errors import BifError, RefusedError
 from bifconv.model import Argument, Kernel, Printf
+from bifconv.payloads.binary_metadata import BinaryMetadata
 
 Way = Callable[[bytes, Keys], Keys | None]
 """One way to describe a payload, given the keys so far. It returns None if it does not apply."""
@@ -74,6 +75,13 @@ class KernelDump:
         self._ways = {part: self._ways_for(part) for part in self.payloads}
         self._part_of_key: dict[str | int, str] = {}
 
+    @property
+    def binary_record(self) -> BinaryMetadata:
+        record = self.records.get("metadata")
+        if not isinstance(record, BinaryMetadata):
+            raise RefusedError("its metadata is not a binary record")
+        return record
+
     def ways(self, part: str) -> list[Way]:
         """The ways to describe a part, from the shortest."""
         return [by_default]
@@ -81,6 +89,9 @@ class KernelDump:
     def usual_parts(self) -> tuple[str, ...]:
         """The parts that `build` makes unless it is told not to."""
         raise NotImplementedError
+
+    def new_builder(self, spec: schema.Kernel) -> KernelBuilder:
+        return self.builder(spec, self.position, self.program)
 
     def il(self, payload: bytes, keys: Keys) -> Keys:
         return {"il": with_placeholders(payload, self.program, self.kernel.name)}
@@ -90,17 +101,25 @@ class KernelDump:
         while True:
             keys = self._keys()
             try:
-                spec = validate(schema.Kernel, keys, Sources(None))
+                spec = validate(schema.Kernel, self._with_known_nodes(keys), Sources(None))
             except MistakeError as mistake:
                 wrong = self._part_of_key.get(mistake.path[0])
             else:
-                builder = self.builder(spec, self.position, self.program)
+                builder = self.new_builder(spec)
                 wrong = self._first_wrong_part(builder)
                 if wrong is None:
                     return keys, builder
             if wrong is None or not self._ways[wrong]:
                 raise RefusedError(f"kernel {self.kernel.name} has no exact description")
             del self._ways[wrong][0]
+
+    def _with_known_nodes(self, keys: Keys) -> Keys:
+        """`keys`, with a record's arguments replaced by their nodes, which kernels share."""
+        metadata = keys.get("metadata")
+        if not isinstance(metadata, dict) or "arguments" not in metadata.get("record", ()):
+            return keys
+        nodes = [argument.node for argument in metadata["record"]["arguments"]]
+        return keys | {"metadata": {"record": metadata["record"] | {"arguments": nodes}}}
 
     def _ways_for(self, part: str) -> list[Way]:
         if self.payloads[part] is not None:

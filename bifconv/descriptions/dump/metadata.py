@@ -1,12 +1,15 @@
 """The `metadata` key: text line by line or whole, and a binary record field by field."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
+from bifconv.descriptions import schema
 from bifconv.descriptions.build import metadata
 from bifconv.descriptions.build.program import Program
 from bifconv.descriptions.dump.kernels import attribute_keys, with_placeholders
 from bifconv.descriptions.dump.keys import Flow, FlowList, Keys, present
-from bifconv.descriptions.schema.mistakes import departures
+from bifconv.descriptions.schema.mistakes import at, departures
+from bifconv.descriptions.schema.validation import validate
+from bifconv.descriptions.schema.values import Sources
 from bifconv.model import Interface
 from bifconv.model.interface import HIDDEN_PREFIX, group_size
 from bifconv.payloads import binary_metadata
@@ -73,8 +76,17 @@ def _is_stored(record: BinaryMetadata, field: str) -> bool:
     return record.has(field)
 
 
+class ArgumentKeys(Flow):
+    """The keys of one argument of a record."""
+
+    @cached_property
+    def node(self) -> schema.StoredArgument:
+        with at("metadata"):
+            return validate(schema.StoredArgument, self, Sources(None))
+
+
 @lru_cache(maxsize=1024)
-def _argument(stored: StoredArgument) -> Flow:
+def _argument(stored: StoredArgument) -> ArgumentKeys:
     """Kept, since the kernels of a program have mostly the same arguments."""
     record, union = stored.record, stored.union()
     derived = acl.AclArgument(
@@ -83,4 +95,4 @@ def _argument(stored: StoredArgument) -> Flow:
     explained = binary_metadata.with_union(derived, list(union.values()))
     fields = Flow(present(**union) | departures(record, explained))
     kind = acl.KINDS.get(record.kind, record.kind)
-    return Flow(name=stored.name, type=stored.type, kind=kind, **present(fields=fields))
+    return ArgumentKeys(name=stored.name, type=stored.type, kind=kind, **present(fields=fields))

@@ -31,6 +31,8 @@ class Writer:
     def __init__(self, folder: str | None = None) -> None:
         self._folder = folder
         self._chunks: list[str] = []
+        self._flows: dict[tuple[int, str], str] = {}
+        """The text of each flow so far. Kernels share the very objects for their arguments."""
         self.files: dict[str, bytes] = {}
 
     def write(self, spec: Keys) -> str:
@@ -54,7 +56,9 @@ class Writer:
         elif not isinstance(value, dict | list):
             self._chunks.append(f"{lead} {_scalar(value, False)}\n")
         elif _is_flow(value):
-            self._chunks.append(_wrapped(lead, value, indent))
+            if (id(value), lead) not in self._flows:
+                self._flows[id(value), lead] = _wrapped(lead, value, indent)
+            self._chunks.append(self._flows[id(value), lead])
         elif isinstance(value, list):
             self._chunks.append(f"{lead}\n")
             for item in value:

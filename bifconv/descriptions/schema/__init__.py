@@ -424,6 +424,7 @@ class File(Node):
         int, PlainValidator(_version_of_format, json_schema_input_type=int)
     ] = 1
     findings: list[Annotated[str, parsed_by(_finding)]] = []
+    unexamined_code: str | None = None
     overrides: Overrides = Overrides.model_construct()
 
 
@@ -447,6 +448,7 @@ class Bif(File, ElfFile):
     debug_il: Text | None = None
     parts: dict[str, Hex | None] = {}
     runtime_aliases: bool = True
+    options_aliases: bool | None = None
     constants: dict[U32, Hex] = {}
     kernels: Kernels = []
     functions: list[Annotated[Function, _shorthand("name", str, shape=Function | str)]] = []

@@ -148,6 +148,8 @@ def _ranged(low: int, high: int) -> Callable[[Any], int]:
 def _from_hex(digits: Any) -> bytes:
     if not isinstance(digits, str):
         raise ValueError(f"expected hex digits as text, not {_brief(digits)}")
+    if "#" in digits:
+        digits = re.sub("#.*", "", digits)
     try:
         return bytes.fromhex(digits.replace("0x", "").replace(",", " "))
     except ValueError:

@@ -178,9 +178,13 @@ class AmdilBif(BifBuilder):
     def aliases(self, payloads: list[Payload]) -> list[Entry]:
         if not (is_3x(self.spec.version) and self.spec.runtime_aliases):
             return []
+        for_options = self.spec.options_aliases
+        if for_options is None:
+            for_options = self.program.description_version >= 2
         entries = []
         for payload in payloads:
-            if name := aliases.alias_name(payload.part, payload.owner):
+            name = aliases.runtime_name(payload.part, payload.owner)
+            if name and (payload.owner or for_options):
                 own = self.entry(payload)
                 entries.append(
                     Entry(name, own.section, info=own.info, alias_of=own.name, role="alias")

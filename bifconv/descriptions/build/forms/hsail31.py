@@ -41,6 +41,13 @@ class Hsail31Bif(HsailBif):
             raise MistakeError(f"{self.program.chip.name} does not run HSAIL", "chip")
         return super().machine()
 
+    @staticmethod
+    def usual_options(program: Program, chip_id: int | None) -> bytes:
+        """Chips with no id may share an ISA note. Then only a driver's macro tells them apart."""
+        if chip_id is None and not program.chip.hsail_ids:
+            return f"-D__{program.chip.name}__=1".encode()
+        return b""
+
     def parts_of(self, kernel: KernelBuilder) -> Parts:
         return kernel.parts(without="image" if "code_object" in self.spec.parts else None)
 

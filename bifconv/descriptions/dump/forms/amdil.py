@@ -16,7 +16,7 @@ from bifconv.formats.bif import aliases
 from bifconv.formats.bif.layouts import is_3x
 from bifconv.formats.cal import CalFile
 from bifconv.model import Code
-from bifconv.payloads import cal_image, text_metadata
+from bifconv.payloads import text_metadata
 from bifconv.payloads.binary_metadata import BinaryMetadata
 from bifconv.payloads.text_metadata import TextMetadata
 
@@ -39,6 +39,13 @@ class AmdilKernelDump(KernelDump):
         if part == "il":
             return [self.il]
         return []
+
+    def new_builder(self, spec: schema.Kernel) -> amdil.AmdilKernel:
+        builder = amdil.AmdilKernel(spec, self.position, self.program)
+        # The builder's metadata is compared with the stored one first, so it need not be decoded.
+        if decoded := self._text():
+            builder.decoded_metadata = decoded
+        return builder
 
     def _text(self) -> TextMetadata | None:
         decoded = self.records.get("metadata")
@@ -71,7 +78,7 @@ class AmdilKernelDump(KernelDump):
         return {"metadata": metadata.whole_text(payload, self.program, self.kernel.name)}
 
     def _record(self) -> Keys:
-        record = self.records["metadata"]
+        record = self.binary_record
         lds, scratch = record.header.hwlocal, record.header.hwprivate
         sizes = {"hwlocal": lds, "hwprivate": scratch}
         keys = metadata.record_keys(record, self.program, self.program.chip.device, sizes)
@@ -81,14 +88,15 @@ class AmdilKernelDump(KernelDump):
         return interface_keys(self.kernel) | self._uav_ids() | self._record()
 
     def _written_record(self, payload: bytes, keys: Keys) -> Keys:
-        return metadata.with_arguments(self._record(), self.records["metadata"])
+        return metadata.with_arguments(self._record(), self.binary_record)
 
     def _changed_image(self, payload: bytes, keys: Keys) -> Keys | None:
         image, chip = self.records["image"], self.program.chip
         own = image.encodings[-1]
         if own.machine != (chip.inner or 0):
             return None
-        code = cal_image.code_of(own)
+        kernel = self.kernel
+        code = Code(own.code, kernel.vgprs, kernel.sgprs, kernel.lds, kernel.scratch)
         found: Keys = {"vgprs": code.vgprs or 0, "code": Hex(own.code)}
         if chip.is_gcn:
             found["sgprs"] = code.sgprs or 0
@@ -134,8 +142,11 @@ class AmdilBifDump(BifDump):
     kernel_dump = AmdilKernelDump
 
     def describe_code(self) -> None:
-        if is_3x(self.bif.version) and not self._claim_aliases():
-            self.keys["runtime_aliases"] = False
+        if is_3x(self.bif.version):
+            if not self._claim_aliases([(part, owner) for part, owner in self.parts if owner]):
+                self.keys["runtime_aliases"] = False
+            elif not self._claim_aliases([(part, "") for part, owner in self.parts if not owner]):
+                self.keys["options_aliases"] = False
         super().describe_code()
         functions = [
             {"name": owner, "metadata": self._function_metadata(owner, data)}
@@ -144,11 +155,11 @@ class AmdilBifDump(BifDump):
         ]
         self.keys |= present(functions=functions)
 
-    def _claim_aliases(self) -> bool:
-        """If every part has its runtime alias, `build` can be left to add them."""
+    def _claim_aliases(self, parts: list[tuple[str, str]]) -> bool:
+        """If each of the parts has its runtime alias, `build` can be left to add them."""
         symbols, found = self.bif.symbols, []
-        for part, owner in self.parts:
-            if name := aliases.alias_name(part, owner):
+        for part, owner in parts:
+            if name := aliases.runtime_name(part, owner):
                 first, *others = self.bif.part_symbols[part, owner]
                 alias = symbols[first]._replace(name=name)
                 matches = [number for number in others if symbols[number] == alias]

@@ -36,12 +36,12 @@ class HsailKernelDump(KernelDump):
         return {"metadata": metadata.whole_text(payload, self.program, self.kernel.name)}
 
     def _record(self, sizes: dict[str, int]) -> Keys:
-        record = self.records["metadata"]
+        record = self.binary_record
         return metadata.record_keys(record, self.program, hsail.USUAL_DEVICE, sizes)
 
     def _copied_sizes(self) -> dict[str, int]:
         """The record's memory sizes that repeat those of the code."""
-        header, sizes = self.records["metadata"].header, {}
+        header, sizes = self.binary_record.header, {}
         if self.payloads.get("image") and header.local and header.local == self.kernel.lds:
             sizes["local"] = header.local
         if self.payloads.get("image") and header.private and header.private == self.kernel.scratch:
@@ -50,7 +50,7 @@ class HsailKernelDump(KernelDump):
 
     def _declared_record(self, payload: bytes, keys: Keys) -> Keys | None:
         usual = _usual_hidden_words(self.program.bits)
-        hidden = self.records["metadata"].arguments[: len(usual)]
+        hidden = self.binary_record.arguments[: len(usual)]
         if [argument.record.union for argument in hidden] != usual:
             return None
         found = interface_keys(self.kernel) | self._record(self._copied_sizes())
@@ -59,10 +59,10 @@ class HsailKernelDump(KernelDump):
         return found
 
     def _written_record(self, payload: bytes, keys: Keys) -> Keys:
-        return metadata.with_arguments(self._record(self._copied_sizes()), self.records["metadata"])
+        return metadata.with_arguments(self._record(self._copied_sizes()), self.binary_record)
 
     def _record_without_copies(self, payload: bytes, keys: Keys) -> Keys:
-        return metadata.with_arguments(self._record({}), self.records["metadata"])
+        return metadata.with_arguments(self._record({}), self.binary_record)
 
     def image(self, payload: bytes, keys: Keys) -> Keys:
         """The code, what it uses, and the fields of amd_kernel_code_t that do not follow."""

@@ -4,6 +4,7 @@ from bifconv.descriptions.build.forms import hsail31
 from bifconv.descriptions.dump.bifs import BifDump
 from bifconv.descriptions.dump.code_objects import CodeObjectDump
 from bifconv.descriptions.dump.forms.hsail import HsailKernelDump
+from bifconv.descriptions.dump.keys import Keys
 from bifconv.formats.bif.layouts import kernel_parts
 
 
@@ -17,6 +18,13 @@ class Hsail31KernelDump(HsailKernelDump):
 class Hsail31BifDump(BifDump):
     builder = hsail31.Hsail31Bif
     kernel_dump = Hsail31KernelDump
+
+    def device_keys(self) -> Keys:
+        keys, bif = super().device_keys(), self.bif
+        # Only beside a chip id does `build` take an ISA note that is not the chip's own.
+        if bif.gpu and bif.code_object and bif.code_object.isa != bif.gpu.isa:
+            keys["chip_id"] = bif.chip_id
+        return keys
 
     def describe_code(self) -> None:
         bif = self.bif
