@@ -5,7 +5,7 @@ from typing import NamedTuple, NotRequired, TypedDict
 from bifconv import rules
 from bifconv.errors import UsageError
 from bifconv.formats.loading import Source, load
-from bifconv.rules import Finding
+from bifconv.rules import Finding, instructions
 from bifconv.rules.consumers import Consumer, amd_runtime, multi2sim, parse_consumer
 from bifconv.rules.consumers.devices import Device, parse_device
 from bifconv.rules.consumers.drivers import LAST, Driver, parse_driver
@@ -46,6 +46,7 @@ class CheckDict(TypedDict):
     consumer: Consumer
     device: str | None
     driver: NotRequired[str]
+    unexamined: NotRequired[list[str]]
     verdicts: list[VerdictDict]
     caveat: str
 
@@ -59,6 +60,8 @@ class CheckResult(NamedTuple):
     verdicts: list[Verdict]
     driver: str | None = None
     """The driver, if one was named."""
+    unexamined: tuple[str, ...] = ()
+    """The kernels whose code is for a processor that bifconv does not decode."""
 
     @property
     def errors(self) -> list[Finding]:
@@ -87,6 +90,8 @@ class CheckResult(NamedTuple):
         }
         if self.driver:
             result["driver"] = self.driver
+        if self.unexamined:
+            result["unexamined"] = list(self.unexamined)
         return result
 
 
@@ -133,7 +138,12 @@ class Question(NamedTuple):
         binary = load(source)
         result = self.without_verdicts(rules.findings(binary, code=True))
         verdicts = _MODELS[self.consumer](binary, self.setting, result.errors)
-        return result._replace(device=result.device or binary.chip, verdicts=verdicts)
+        unexamined = (k.name for k in binary.kernels if instructions.is_unexamined(binary, k))
+        return result._replace(
+            device=result.device or binary.chip,
+            verdicts=verdicts,
+            unexamined=tuple(dict.fromkeys(unexamined)),
+        )
 
     def without_verdicts(self, findings: list[Finding]) -> CheckResult:
         """The result for a file of which only these findings are known."""

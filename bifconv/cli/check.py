@@ -103,6 +103,8 @@ def _check(question: "Question", ink: Ink | None, binary: "Binary") -> tuple[boo
 
 def _page(ink: Ink, path: str | None, result: "CheckResult") -> str:
     state = "structure is damaged" if result.errors else "structure is sound"
+    if result.unexamined:
+        state += f"; the code of {ink(listed(result.unexamined, _FEW))} was not examined"
     heading = str(result.consumer)
     if result.device:
         heading += f" on {ink(result.device)}"

@@ -1,6 +1,6 @@
 """Edits of one kernel. Its form of code makes every copy of a fact follow."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypedDict, Unpack
 
@@ -38,6 +38,7 @@ class KernelEdits(TypedDict, total=False):
     """The codes of errors that the result may have, such as `no-end`."""
 
 
+_KernelStep = Callable[[BifEditor, Kernel], None]
 _CONSENTS = {"allow_loss", "allow_findings"}
 
 
@@ -70,10 +71,9 @@ def edit_kernel(
             other = load_bif(donor)
             revision.add_donor(other)
             revision.apply(partial(_transplant, name=name, donor=other))
-        if given - {"rename"}:
-            revision.apply(partial(_change_contents, name=name, edits=edits))
-        if (new_name := edits.get("rename")) not in (None, name):
-            revision.apply(partial(_rename, name=name, new_name=new_name or ""))
+        # Each step sees the kernel as the one before left it.
+        for step in _steps(edits):
+            revision.apply(partial(_on_kernel, step, name))
         if revision.current != source:
             revision.apply(partial(carried.drop_kernel, name=name))
     with Context(source.path):
@@ -92,6 +92,27 @@ def remove_kernel(binary: Source, name: str) -> Bif:
         return revision.finish().binary
 
 
+def _steps(edits: KernelEdits) -> Iterator[_KernelStep]:
+    code = edits.get("code")
+    resources = Resources(edits.get("vgprs"), edits.get("sgprs"), edits.get("lds"))
+    if (il := edits.get("il")) is not None:
+        yield partial(_set_il, il=il, keep_code=code is not None)
+    if (metadata := edits.get("metadata")) is not None:
+        yield partial(_set_metadata, metadata=metadata)
+    if (hidden_args := edits.get("hidden_args")) is not None:
+        yield partial(_set_hidden_count, count=hidden_args)
+    if code is not None:
+        yield partial(_set_code, code=bytes(code), resources=resources)
+    elif resources != Resources():
+        yield partial(_set_resources, resources=resources)
+    if (new_name := edits.get("rename")) is not None:
+        yield partial(_rename, new_name=new_name)
+
+
+def _on_kernel(step: _KernelStep, name: str, editor: BifEditor) -> None:
+    step(editor, editor.source.kernel(name))
+
+
 def _transplant(editor: BifEditor, name: str, donor: Bif) -> None:
     source, kernel = editor.source, donor.kernel(name)
     traits = {
@@ -108,32 +129,31 @@ def _transplant(editor: BifEditor, name: str, donor: Bif) -> None:
     editor.changes.append(f"took {name} from {donor.path or 'the donor'}")
 
 
-def _change_contents(editor: BifEditor, name: str, edits: KernelEdits) -> None:
-    form, kernel = editor.source.form, editor.source.kernel(name)
-    resources = Resources(edits.get("vgprs"), edits.get("sgprs"), edits.get("lds"))
-    if (code := edits.get("code")) is not None:
-        code = typed_input.machine_code(bytes(code), kernel)
-        form.set_code(editor, kernel, code)
-        editor.new_code.add(name)
-        editor.changes.append(f"code: {len(kernel.code or b''):,} -> {counted(len(code), 'byte')}")
+def _set_il(editor: BifEditor, kernel: Kernel, il: str | bytes, keep_code: bool) -> None:
+    editor.changes.append("replaced the IL")
+    editor.source.form.set_il(editor, kernel, typed_input.il_text(il, kernel), keep_code)
+
+
+def _set_metadata(editor: BifEditor, kernel: Kernel, metadata: str | bytes) -> None:
+    data = _with_own_id(typed_input.metadata(metadata, kernel), editor, kernel)
+    editor.source.form.set_metadata(editor, kernel, data)
+    editor.changes.append("replaced the metadata")
+
+
+def _set_code(editor: BifEditor, kernel: Kernel, code: bytes, resources: Resources) -> None:
+    editor.source.form.set_code(editor, kernel, typed_input.machine_code(code, kernel))
+    editor.new_code.add(kernel.name)
+    editor.changes.append(f"code: {len(kernel.code or b''):,} -> {counted(len(code), 'byte')}")
+    if decoding.decoder_name(kernel.target, kernel.chip):
         resources = _raised_for(code, editor, kernel, resources)
-    if (il := edits.get("il")) is not None:
-        editor.changes.append("replaced the IL")
-        form.set_il(editor, kernel, typed_input.il_text(il), keep_code=code is not None)
-    if (metadata := edits.get("metadata")) is not None:
-        data = _with_own_id(typed_input.metadata(metadata, kernel), editor, kernel)
-        form.set_metadata(editor, kernel, data)
-        editor.changes.append("replaced the metadata")
-    if (hidden_args := edits.get("hidden_args")) is not None:
-        _set_hidden_count(editor, kernel, hidden_args)
+    else:
+        editor.changes.append("the new code was not examined, so no register count followed it")
     if resources != Resources():
         _set_resources(editor, kernel, resources)
 
 
 def _raised_for(code: bytes, editor: BifEditor, kernel: Kernel, given: Resources) -> Resources:
     """`given`, with each register count that it leaves open raised to what `code` uses."""
-    if decoding.decoder_name(kernel.target, kernel.chip) is None:
-        return given
     flow = decoding.decode(code, kernel.target, kernel.chip).flow()
     if flow.undecoded is not None:
         return given  # The rules refuse it.
@@ -146,26 +166,30 @@ def _raised_for(code: bytes, editor: BifEditor, kernel: Kernel, given: Resources
 
 
 def _set_resources(editor: BifEditor, kernel: Kernel, resources: Resources) -> None:
-    form, chip = editor.source.form, editor.source.gpu
+    form = editor.source.form
     for field, value in resources._asdict().items():
         if value is not None and not 0 <= value < 1 << 31:
             raise UsageError(f"{field} cannot be {value:,}")
-    architecture = architecture_of(kernel.target)
-    if resources.sgprs not in (None, kernel.sgprs):
-        if architecture and not architecture.is_gcn:
-            raise UsageError(f"{kernel.chip} has no scalar registers")
-        if chip and chip.fixed_sgprs:
-            fixed = form.counted_sgprs(chip.fixed_sgprs)
-            if (resources.sgprs or 0) > max(fixed, kernel.sgprs or 0):
-                raise RefusedError(
-                    f"{chip.name} gives a kernel {fixed} SGPRs, not {resources.sgprs}"
-                )
+    if resources.sgprs is not None and resources.sgprs != kernel.sgprs:
+        _require_possible_sgprs(editor.source, kernel, resources.sgprs)
     form.set_resources(editor, kernel, resources)
     for field, value in resources._asdict().items():
         if value is not None:
             editor.changes.append(f"{field}: {getattr(kernel, field)} -> {value}")
     if resources.vgprs is not None or resources.sgprs is not None:
         editor.new_code.add(kernel.name)
+
+
+def _require_possible_sgprs(bif: Bif, kernel: Kernel, sgprs: int) -> None:
+    architecture = architecture_of(kernel.target)
+    if architecture and not architecture.is_gcn:
+        raise UsageError(f"{kernel.chip} has no scalar registers")
+    if not (bif.gpu and bif.gpu.fixed_sgprs):
+        return
+    # These chips start a wave wrongly with any other count. Some assemblers ignore that.
+    fixed = bif.form.counted_sgprs(bif.gpu.fixed_sgprs)
+    if kernel.sgprs == fixed or sgprs > max(fixed, kernel.sgprs or 0):
+        raise RefusedError(f"{bif.chip} gives every kernel {fixed} SGPRs, not {sgprs}")
 
 
 def _with_own_id(data: bytes, editor: BifEditor, kernel: Kernel) -> bytes:
@@ -192,14 +216,16 @@ def _set_hidden_count(editor: BifEditor, kernel: Kernel, count: int) -> None:
     editor.changes.append(f"hidden arguments: {record.header.hidden_count} -> {count}")
 
 
-def _rename(editor: BifEditor, name: str, new_name: str) -> None:
-    source = editor.source
+def _rename(editor: BifEditor, kernel: Kernel, new_name: str) -> None:
+    source, name = editor.source, kernel.name
+    if new_name == name:
+        return
     new_name = typed_input.kernel_name(new_name)
     if new_name in source.form.kernel_names():
         raise RefusedError(f"the file has a kernel called {new_name} already")
-    source.form.rename_kernel(editor, source.kernel(name), new_name)
+    source.form.rename_kernel(editor, kernel, new_name)
     editor.changes.append(f"renamed {name} to {new_name}")
-    whole = ("source", "llvmir", "spir", "spirv", "brig")
+    whole = ("source", "llvmir", "spir", "spirv", "brig", "brig_strings")
     if stale := [part for part in whole if source.form.parts.has(part)]:
         editor.changes.append(
             f"kept {listed(stale)}, where it is still {name}: "

@@ -1,5 +1,6 @@
 """What a file still holds after `strip`, in words."""
 
+from bifconv.editing.home_paths import has_home_path
 from bifconv.formats.bif.file import Bif
 from bifconv.formats.bif.layouts import PARTS, ROWS
 from bifconv.text import counted, listed
@@ -17,7 +18,17 @@ def describe(bif: Bif, has_binary_il: bool) -> str:
         kinds.add("comment")
     words = _WORDS | {"code": f"code for {bif.chip or bif.target or 'its device'}"}
     found = [words.get(kind, kind) for kind in sorted(kinds)]
-    return listed([*found, *_unknown_sections(bif), *_stray_bytes(bif)]) or "nothing"
+    found += [*_stray_bytes(bif), *_home_paths(bif), *_unknown_sections(bif)]
+    return listed(found) or "nothing"
+
+
+def _home_paths(bif: Bif) -> list[str]:
+    """A kernel that prints `__FILE__` needs its path, so it can only be pointed out."""
+    return [
+        f"a path into a home folder in {section.name}"
+        for section in bif.sections
+        if any(map(has_home_path, section.chunks))
+    ]
 
 
 def _unknown_sections(bif: Bif) -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import partial
 
-from bifconv.editing import options, remainder
+from bifconv.editing import home_paths, options, remainder
 from bifconv.elf.model import Symbol
 from bifconv.elf.spans import Span, subtract
 from bifconv.errors import Context, DamagedError, UsageError
@@ -53,6 +53,10 @@ def strip(
     with Context(source.path):
         steps = [_remove_parts, _clear_sections, _strip_options, _strip_code]
         revision = Revision(source)
+        hides_user = "source" in groups and "debug" not in groups
+        if hides_user and home_paths.is_in_debug_information(source):
+            groups.add("debug")
+            revision.changes.append("debug information goes too, because it names a home folder")
         revision.apply(*(partial(step, groups=groups) for step in steps), carried.drop)
         stripped, changes = revision.finish(allow_loss=allow_loss)
         has_binary_il = "il" not in groups and stripped.form.has_binary_il

@@ -4,7 +4,7 @@ import json
 import re
 
 from bifconv import text
-from bifconv.errors import BifError, UsageError
+from bifconv.errors import Context, UsageError
 from bifconv.formats import detection
 from bifconv.model import Kernel
 from bifconv.model.architectures import architecture_of
@@ -16,6 +16,7 @@ from bifconv.structs.elf import MAGIC
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 _ASSEMBLY = re.compile(r"[\t\r\n -~\u00a0-\u024f\u2010-\u2027]+")
+_KERNEL_START = re.compile(rb"(?m)^[ \t]*;ARGSTART:__OpenCL_(\w+)_kernel\b")
 _KEYS_BY_FOLDED = {text.fold(key): key for key in (*KNOWN_KEYS, "ARGSTART", "ARGEND")}
 _FREE_TEXT_KEYS = ("printf_fmt", "error", "warning")
 
@@ -58,27 +59,46 @@ def _decoded(given: str | bytes) -> str:
     return given.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def il_text(given: str | bytes) -> bytes:
-    il = _decoded(given)
-    if "\0" in il.rstrip("\0"):
+def il_text(given: str | bytes, kernel: Kernel) -> bytes:
+    """IL with plain line ends, and with the kernel's metadata in it tidied."""
+    typed = _decoded(given)
+    if "\0" in typed.rstrip("\0"):
         raise UsageError("the new IL has NUL bytes: it must be text")
-    if not il.strip():
+    if not typed.strip():
         raise UsageError("the new IL is empty")
-    return text.encode(il)
+    il = text.encode(typed)
+    if block := _own_block(il, kernel):
+        with Context(place="the metadata in the new IL"):
+            tidied = _text_metadata(text.decode(block.strip()), kernel)
+        return il.replace(block, tidied.rstrip())
+    if other := _KERNEL_START.search(il):
+        raise UsageError(f"the new IL is that of the kernel {text.decode(other[1][:80])}")
+    return il
+
+
+def _own_block(il: bytes, kernel: Kernel) -> bytes | None:
+    """A kernel's metadata in IL, however an editor has indented or spaced it."""
+    name = re.escape(text.encode(linkage_name(kernel.name)))
+    first, last = (
+        re.search(rb"(?m)^[ \t]*;[ \t]*(?i:%b):[ \t]*%b[ \t]*$" % (key, name), il)
+        for key in (b"ARGSTART", b"ARGEND")
+    )
+    if first is None:
+        return None
+    if last is None or last.start() < first.start():
+        raise UsageError("the metadata in the new IL has no ;ARGEND with the kernel's name")
+    return il[first.start() : last.end()]
 
 
 def metadata(given: str | bytes, kernel: Kernel) -> bytes:
     """Binary metadata as it is, or text metadata tidied and under the kernel's own name."""
-    try:
+    with Context(place="the new metadata"):
         typed = _decoded(given).strip("\0\n\t ")
         is_binary = isinstance(given, bytes) and not text_metadata.is_text(given)
         if isinstance(given, bytes) and is_binary and not typed.upper().startswith(";ARGSTART"):
             binary_metadata.decode(given)
             return given
         return _text_metadata(typed, kernel)
-    except BifError as error:
-        error.reason = f"the new metadata: {error.reason}"
-        raise
 
 
 def _text_metadata(typed: str, kernel: Kernel) -> bytes:

@@ -6,17 +6,15 @@ from bifconv.errors import RefusedError
 from bifconv.model import chips
 from bifconv.model.architectures import ARCHITECTURES
 from bifconv.model.chips import Chip
-from bifconv.payloads import cal_image
+from bifconv.payloads import cal_image, il_comments
 from bifconv.payloads.cal_image import Encoding
 from bifconv.payloads.kernel_code_edits import with_lds_blocks
-from bifconv.structs.record import padding
+from bifconv.structs.record import Buffer
 
 GPRS_MASK = 0xFF
 """The bits of SQ_PGM_RESOURCES_LS that count GPRs."""
 _LDS_WORDS_MASK = 0x3FFF
 """The bits of SQ_LDS_ALLOC that count words."""
-_COMMENT_OPCODE = (15).to_bytes(4, "little")
-_COMMENT_START = 8
 _ANY_GROUP_SIZE = (256, 0, 0)
 _GROUP_KEYS = ("group_size_x", "group_size_y", "group_size_z")
 
@@ -91,13 +89,11 @@ def for_chip(image: bytes, old: Chip | None, new: Chip) -> bytes:
     return cal_image.set_machine(image, encoding.machine, new.inner)
 
 
-def without_il(image: bytes) -> tuple[bytes, int]:
+def without_il(image: Buffer) -> tuple[bytes, int]:
     """`image` with only its machine code, and how many bytes outside its encodings that drops."""
     decoded = cal_image.validate(image)
     kept = tuple(encoding for encoding in decoded.encodings if not encoding.is_il)
-    if len(kept) == len(decoded.encodings):
-        return image, 0
-    unexplained = max(0, len(image) - len(cal_image.encode(decoded)))
+    unexplained = _unexplained(image, decoded)
     if not kept:
         return b"", unexplained
     return cal_image.encode(decoded._replace(encodings=kept)), unexplained
@@ -106,27 +102,15 @@ def without_il(image: bytes) -> tuple[bytes, int]:
 def with_il_comments(image: bytes, edit: Callable[[bytes], bytes]) -> tuple[bytes, int]:
     """`image` with the comments of its binary IL edited, and the bytes dropped, as above."""
     decoded = cal_image.validate(image)
-    encodings = tuple(
-        encoding._replace(code=_with_comments(encoding.code, edit)) if encoding.is_il else encoding
-        for encoding in decoded.encodings
-    )
-    if encodings == decoded.encodings:
+    encodings = list(decoded.encodings)
+    for number, encoding in enumerate(encodings):
+        if encoding.is_il:
+            encodings[number] = encoding._replace(code=il_comments.edited(encoding.code, edit))
+    if tuple(encodings) == decoded.encodings:
         return image, 0
-    unexplained = max(0, len(image) - len(cal_image.encode(decoded)))
-    return cal_image.encode(decoded._replace(encodings=encodings)), unexplained
+    edited = cal_image.encode(decoded._replace(encodings=tuple(encodings)))
+    return edited, _unexplained(image, decoded)
 
 
-def _with_comments(stream: bytes, edit: Callable[[bytes], bytes]) -> bytes:
-    from bifconv.isa import amdil
-
-    chunks = []
-    for item in amdil.disassemble(stream):
-        words = stream[item.offset : item.offset + item.size]
-        if words.startswith(_COMMENT_OPCODE) and not item.mnemonic.startswith("."):
-            old, _, _ = words[_COMMENT_START:].partition(b"\0")
-            new = edit(b";" + old)[1:]
-            if new != old:
-                body = new + b"\0" + padding(len(new) + 1, 4)
-                words = _COMMENT_OPCODE + (len(body) // 4).to_bytes(4, "little") + body
-        chunks.append(words)
-    return b"".join(chunks)
+def _unexplained(image: Buffer, decoded: cal_image.CalImage) -> int:
+    return max(0, len(image) - len(cal_image.encode(decoded)))

@@ -29,12 +29,17 @@ def initial_sgprs(rsrc2: int) -> int:
     return user_sgprs + (rsrc2 & _SYSTEM_SGPR_BITS).bit_count()
 
 
-def reserved_sgprs(header: KernelCode) -> int:
-    """How many of the counted SGPRs lie above the numbered ones. Finalizers mark where."""
+def numbered_sgprs(header: KernelCode) -> int:
+    """The counted SGPRs without VCC and the like, if a finalizer has marked where those start."""
     above = header.sgprs - header.reserved_sgpr_first
     if header.reserved_sgpr_first and VCC_SGPRS <= above <= MOST_RESERVED_SGPRS:
-        return above
-    return VCC_SGPRS
+        return header.reserved_sgpr_first
+    return header.sgprs
+
+
+def reserved_sgprs(header: KernelCode) -> int:
+    """How many of the counted SGPRs lie above the numbered ones."""
+    return max(VCC_SGPRS, header.sgprs - numbered_sgprs(header))
 
 
 def with_lds_blocks(rsrc2: int, size: int, block: int) -> int:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from bifconv import text
-from bifconv.payloads import binary_metadata
+from bifconv.payloads import binary_metadata, text_metadata
 from bifconv.payloads.binary_metadata import BinaryMetadata
 
 # Where metadata, and the IL around it, mention functions by their ids.
@@ -30,6 +30,17 @@ def with_name(data: bytes, old: str, new: str) -> bytes:
     """Metadata or IL with a linkage name changed wherever it stands as a whole word."""
     word = re.compile(rb"(?<!\w)" + re.escape(text.encode(old)) + rb"(?!\w)")
     return word.sub(lambda _: text.encode(new), data)
+
+
+def renamed(data: bytes, old: str, new: str) -> bytes:
+    """Metadata of either form with a new linkage name. Most binary records have a dummy name."""
+    if text_metadata.is_text(data):
+        return with_name(data, old, new)
+    if text.encode(old) not in data:
+        return data
+    record = binary_metadata.decode(data)
+    name = text.decode(with_name(text.encode(record.kernel_name), old, new))
+    return with_struct(data, record, record._replace(kernel_name=name))
 
 
 def with_block_names(data: bytes, new_names: Mapping[str, str]) -> bytes:

@@ -1,12 +1,27 @@
 """Rules on a kernel's machine code. Only what a processor can reach from its start counts."""
 
+import re
 from collections.abc import Iterator
 
 from bifconv.formats.bif.file import Bif
 from bifconv.isa import decoding
 from bifconv.model import Binary, Kernel
+from bifconv.model.architectures import architecture_of
 from bifconv.payloads import kernel_code_edits
 from bifconv.rules.finding import Finding
+
+_GFX8_LOAD = re.compile(rb"[\x02\x06\x0a\x0e\x12\x22\x26\x2a\x2e\x32]\xc0[\x00-\x67]\x00\x00\x00")
+"""The last six bytes of a scalar load of gfx8 or gfx9 from an offset below 104."""
+_PROLOGUE_BYTES = 256
+_LEAVES = ("s_endpgm", "s_branch", "s_setpc_b64")
+
+
+def is_unexamined(binary: Binary, kernel: Kernel) -> bool:
+    """Whether a kernel has machine code of which these rules can say nothing."""
+    has_code = kernel.code is not None
+    if isinstance(binary, Bif) and not has_code and not kernel.problems:
+        has_code = binary.form.has_code(kernel.name) and "image" not in kernel.records
+    return has_code and not can_be_examined(kernel)
 
 
 def can_be_examined(kernel: Kernel) -> bool:
@@ -18,9 +33,10 @@ def findings(binary: Binary, kernel: Kernel) -> Iterator[Finding]:
     if not can_be_examined(kernel):
         return
     flow = decoding.decode(kernel.code or b"", kernel.target, kernel.chip).flow()
-    if flow.undecoded is not None:
+    undecoded = _offset_of_gfx8_load(kernel) if flow.undecoded is None else flow.undecoded
+    if undecoded is not None:
         device = kernel.chip or kernel.target
-        message = f"byte {flow.undecoded:,} of its code is no instruction of {device}"
+        message = f"byte {undecoded:,} of its code is no instruction of {device}"
         yield Finding("bad-code", message, kernel.name)
         return
     if not flow.reaches_end:
@@ -32,11 +48,32 @@ def findings(binary: Binary, kernel: Kernel) -> Iterator[Finding]:
             yield Finding("register-overrun", message, kernel.name)
 
 
+def _offset_of_gfx8_load(kernel: Kernel) -> int | None:
+    """Most gfx8 code decodes as gfx7, but its scalar loads have a second word with the offset.
+
+    gfx7 reads that word as `v_cndmask_b32 v0, sN, v0, vcc`. That takes two scalar values, and a
+    vector instruction can take only one.
+    """
+    architecture = architecture_of(kernel.target)
+    prologue = (kernel.code or b"")[:_PROLOGUE_BYTES]
+    if architecture is None or architecture.name not in ("gfx6", "gfx7"):
+        return None
+    ends = {match.end() for match in _GFX8_LOAD.finditer(prologue)}
+    for item in decoding.decode(prologue, kernel.target, kernel.chip) if ends else ():
+        if item.mnemonic in _LEAVES:
+            break
+        if item.size == architecture.word and item.offset + item.size in ends:
+            return item.offset
+    return None
+
+
 def _declared(binary: Binary, kernel: Kernel) -> tuple[int | None, int | None]:
     """Outside a BIF only COMPUTE_PGM_RSRC1 counts, and assemblers may leave the other copy zero."""
+    records = kernel.records
+    if isinstance(binary, Bif) and "kernel_code" in records:
+        return kernel.vgprs, kernel_code_edits.numbered_sgprs(records["kernel_code"].header)
     if isinstance(binary, Bif):
         return kernel.vgprs, kernel.sgprs
-    records = kernel.records
     if "kernel_code" in records:
         rsrc1 = records["kernel_code"].header.rsrc1
     elif "descriptor" in records:

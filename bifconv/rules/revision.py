@@ -16,6 +16,8 @@ from bifconv.text import decode, listed
 Step = Callable[[BifEditor], None]
 
 _SHARED_BY_KERNELS = {"constants", "code_object", "cpu_image"}
+_ONLY_MISSED = {"il", "binary_il", "hsail_text", "isa_text", "statistics", "kernel_options"}
+"""Removing one of these brings no other payload into use, so the kernel need not be decoded."""
 
 
 class Result(NamedTuple):
@@ -62,11 +64,11 @@ class Revision:
         self.losses += editor.losses
         self._new_names |= editor.new_names
         self._new_code |= editor.new_code
-        for part, owner in editor.new_parts:
+        for (part, owner), payload in editor.new_parts.items():
             self._has_new_parts |= part != "stamp"
             if part in _SHARED_BY_KERNELS:
                 self._changed_kernels.update(result.form.kernel_names())
-            elif owner:
+            elif owner and (payload is not None or part not in _ONLY_MISSED):
                 self._changed_kernels.add(owner)
 
     def _as_written(self) -> Bif:

@@ -1,5 +1,6 @@
 """The named operations by which conversions and edits change a BIF."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -89,6 +90,12 @@ class BifEditor:
                 self.add_alias(alias, index)
         if section := aliases.second_section(source, part):
             self.set_section(section, payload)
+
+    def edit_part(self, part: str, owner: str, edit: Callable[[bytes], bytes]) -> None:
+        """Replace a part by what `edit` makes of it, if it is there and that differs."""
+        old = self.part(part, owner)
+        if old and (new := edit(old)) != old:
+            self.set_part(part, owner, new)
 
     @cached_property
     def _has_aliases(self) -> bool:

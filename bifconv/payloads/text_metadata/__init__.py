@@ -2,6 +2,7 @@
 
 from bifconv.payloads.text_metadata.decoding import (
     TextMetadata,
+    block_of,
     blocks_in,
     decode,
     derive_header,
@@ -14,6 +15,7 @@ __all__ = [
     "GRAMMAR",
     "POINTER_FORMS",
     "TextMetadata",
+    "block_of",
     "blocks_in",
     "compose",
     "decode",

@@ -45,6 +45,16 @@ def blocks_in(il: bytes) -> list[bytes]:
     return _BLOCK.findall(il)
 
 
+def block_of(name: str, il: bytes) -> bytes | None:
+    """The metadata in IL text of the function with linkage name `name`."""
+    start = text.encode(f";ARGSTART:{name}")
+    for block in blocks_in(il):
+        first_line, _, _ = block.partition(b"\n")
+        if first_line.rstrip() == start:
+            return block
+    return None
+
+
 def decode(data: bytes) -> TextMetadata:
     """One block of metadata."""
     block = text.decode(data).removeprefix("\ufeff").replace("\r\n", "\n").strip("\0\r\n ")

@@ -6,8 +6,11 @@
 | chip      | the ELF header, each image's list of encodings, and `;device`            |
 | registers | the image's program info; on TeraScale twice                             |
 | LDS       | `;memory:hwlocal`, the kernel's header, and the program info (twice)     |
+
+IL text, debug IL and binary IL each repeat the kernel's metadata in their comments.
 """
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
@@ -25,16 +28,19 @@ from bifconv.payloads import (
     binary_metadata,
     cal_edits,
     cal_image,
+    il_comments,
     metadata,
     metadata_edits,
     text_metadata,
 )
 from bifconv.payloads.kernel_code_edits import initial_sgprs
 from bifconv.structs import kernel_header
-from bifconv.text import counted, encode
+from bifconv.text import counted
 
 if TYPE_CHECKING:
     from bifconv.formats.bif.editor import BifEditor
+
+_IL_VERSION = re.compile(rb"(?mi)^[ \t]*il_[a-z]s_\d")
 
 
 class Amdil(Form):
@@ -91,14 +97,16 @@ class Amdil(Form):
         editor.set_part("image", kernel.name, image)
 
     def set_il(self, editor: "BifEditor", kernel: Kernel, il: bytes, keep_code: bool) -> None:
+        if not _IL_VERSION.search(il):
+            raise UsageError("the new IL is not AMDIL: it has no line such as il_cs_2_0")
         editor.set_part("il", kernel.name, il)
-        if keep_code:
-            return
-        if described := _metadata_in_il(kernel.name, il):
-            self.set_metadata(editor, kernel, described + b"\n")
-        if editor.part("image", kernel.name) is not None:
+        if not keep_code and editor.part("image", kernel.name) is not None:
             editor.remove_part("image", kernel.name)
             editor.changes.append("removed the old image, so that a driver compiles the new IL")
+        described = text_metadata.block_of(linkage_name(kernel.name), il)
+        if described and described != kernel.parts.get("metadata", b"").strip():
+            self.set_metadata(editor, kernel, described + b"\n")
+            editor.changes.append("took the metadata from the new IL")
 
     def set_metadata(self, editor: "BifEditor", kernel: Kernel, data: bytes) -> None:
         old = editor.part("metadata", kernel.name) or b""
@@ -107,7 +115,8 @@ class Amdil(Form):
                 raise UsageError("metadata in BIF 2.x must be text")
         elif old and text_metadata.is_text(old):
             _adjust_header(editor, kernel.name, old, data)
-            _edit_il(editor, kernel.name, lambda il: il.replace(old.strip(), data.strip()))
+            old_block, new_block = old.strip(b"\0\n"), data.strip(b"\0\n")
+            _edit_il(editor, kernel, lambda il: il.replace(old_block, new_block))
         editor.set_part("metadata", kernel.name, data)
         if kernel.code is not None and editor.part("image", kernel.name):
             self._follow_metadata(editor, kernel, metadata.interface_of(metadata.decode(data)))
@@ -174,14 +183,7 @@ class Amdil(Form):
         rename = partial(
             metadata_edits.with_name, old=linkage_name(kernel.name), new=linkage_name(name)
         )
-        data = editor.part("metadata", kernel.name)
-        if data and text_metadata.is_text(data):
-            editor.set_part("metadata", kernel.name, rename(data))
-        _edit_il(editor, kernel.name, rename)
-        if image := editor.part("image", kernel.name):
-            renamed, unexplained = cal_edits.with_il_comments(image, rename)
-            _lose_bytes(editor, kernel.name, unexplained)
-            editor.set_part("image", kernel.name, renamed)
+        _edit_il(editor, kernel, rename)
         super().rename_kernel(editor, kernel, name)
 
     def initial_sgprs(self, kernel: Kernel) -> int:
@@ -189,31 +191,37 @@ class Amdil(Form):
         encoding = image.own(self.chip) if image else None
         return initial_sgprs(encoding.named_program_info().get("rsrc2", 0)) if encoding else 0
 
+    @cached_property
+    def _holds_il(self) -> dict[str, bool | None]:
+        """Whether each image has an IL encoding. None stands for one that cannot be read."""
+        found: dict[str, bool | None] = {}
+        for name in self.parts.owners("image"):
+            if image := self.parts.view("image", name):
+                found[name] = None
+                with suppress(BifError):
+                    found[name] = any(each.is_il for each in cal_image.outline(image).encodings)
+        return found
+
     @property
     def has_binary_il(self) -> bool:
-        for name in self.parts.owners("image"):
-            # An image from which nothing is removed need not be readable.
-            with suppress(BifError):
-                image = cal_image.outline(self.parts.view("image", name) or b"")
-                if any(encoding.is_il for encoding in image.encodings):
-                    return True
-        return False
+        return any(self._holds_il.values())
 
     def strip_code(self, editor: "BifEditor", groups: set[str]) -> None:
         if "il" not in groups:
             return
         removed = 0
-        for name in self.parts.owners("image"):
-            image = editor.part("image", name)
-            if not image:
+        for name, holds_il in self._holds_il.items():
+            if holds_il is False:
                 continue
+            # An image that cannot be read may hide IL, so it fails here.
+            image = self.parts.view("image", name) or b""
             with Context(place=f"image {name}"):
                 stripped, unexplained = cal_edits.without_il(image)
             _lose_bytes(editor, name, unexplained)
-            if not stripped:
-                editor.remove_part("image", name)
-            elif stripped is not image:
+            if stripped:
                 editor.set_part("image", name, stripped)
+            else:
+                editor.remove_part("image", name)
             removed += len(image) - len(stripped)
         if removed:
             size = counted(removed, "byte")
@@ -222,7 +230,10 @@ class Amdil(Form):
 
 def _decode(chip: Chip | None, kernel: Kernel, details: Details) -> None:
     parts = kernel.parts
-    described = parts.get("metadata") or _metadata_in_il(kernel.name, parts.get("il"))
+    described = parts.get("metadata")
+    if not described:
+        # A kernel that was never compiled has its metadata only as comments in its IL.
+        described = text_metadata.block_of(linkage_name(kernel.name), parts.get("il", b""))
     if stored := details.decode("metadata", metadata.decode, described):
         details.interface = metadata.interface_of(stored)
     details.decode("header", kernel_header.decode, parts.get("header"))
@@ -232,22 +243,18 @@ def _decode(chip: Chip | None, kernel: Kernel, details: Details) -> None:
         details.code = details.code._replace(lds=details.interface.lds)
 
 
-def _metadata_in_il(name: str, il: bytes | None) -> bytes | None:
-    """A kernel that was never compiled has its metadata only as comments in its IL."""
-    start = encode(f";ARGSTART:{linkage_name(name)}")
-    for block in text_metadata.blocks_in(il or b""):
-        first_line, _, _ = block.partition(b"\n")
-        if first_line.rstrip() == start:
-            return block
-    return None
-
-
-def _edit_il(editor: "BifEditor", kernel: str, edit: Callable[[bytes], bytes]) -> None:
-    """IL text repeats the kernel's name and metadata."""
-    for part, owner in (("il", kernel), ("debug_il", "")):
-        il = editor.part(part, owner)
-        if il and (edited := edit(il)) != il:
-            editor.set_part(part, owner, edited)
+def _edit_il(editor: "BifEditor", kernel: Kernel, edit: Callable[[bytes], bytes]) -> None:
+    """Make one change to every form of a kernel's IL."""
+    name = kernel.name
+    for part, owner in (("il", name), ("debug_il", "")):
+        editor.edit_part(part, owner, edit)
+    for part, owner in (("binary_il", name), ("debug_binary_il", "")):
+        editor.edit_part(part, owner, partial(il_comments.edited, edit=edit))
+    image = editor.part("image", name)
+    if image and kernel.binary_il and "image" in kernel.records:
+        edited, unexplained = cal_edits.with_il_comments(image, edit)
+        _lose_bytes(editor, name, unexplained)
+        editor.set_part("image", name, edited)
 
 
 def _lose_bytes(editor: "BifEditor", kernel: str, count: int) -> None:

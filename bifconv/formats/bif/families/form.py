@@ -10,6 +10,8 @@ from bifconv.formats.bif import machines
 from bifconv.formats.bif.parts import Parts
 from bifconv.model import Details, Kernel
 from bifconv.model.chips import Chip
+from bifconv.model.names import linkage_name
+from bifconv.payloads import metadata_edits
 
 if TYPE_CHECKING:
     from bifconv.formats.bif.editor import BifEditor
@@ -159,6 +161,10 @@ class Form(ABC):
 
     def rename_kernel(self, editor: "BifEditor", kernel: Kernel, name: str) -> None:
         """Give a kernel another name."""
+        rename = partial(
+            metadata_edits.renamed, old=linkage_name(kernel.name), new=linkage_name(name)
+        )
+        editor.edit_part("metadata", kernel.name, rename)
         editor.rename_owner(kernel.name, name)
 
     def remove_kernel(self, editor: "BifEditor", name: str) -> None:

@@ -2,7 +2,7 @@
 
 | Fact      | Is recorded in                                                              |
 |-----------|-----------------------------------------------------------------------------|
-| name      | the symbols, in 3.1 also those of the code object                           |
+| name      | the symbols, also of the code object; HSAIL text; some metadata             |
 | chip      | e_flags, a macro among the compile options, and in 3.1 the ISA note         |
 | registers | amd_kernel_code_t (three times), and in 3.0 the compiler record             |
 | LDS       | amd_kernel_code_t, the metadata of some drivers, and the compiler record    |
@@ -11,7 +11,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from bifconv import text
@@ -20,6 +20,7 @@ from bifconv.formats.bif import machines
 from bifconv.formats.bif.families.form import Form, Resources
 from bifconv.model import Details, Kernel, chips
 from bifconv.model.chips import Chip
+from bifconv.model.names import linkage_name
 from bifconv.payloads import (
     binary_metadata,
     kernel_code,
@@ -121,6 +122,14 @@ class Hsail(Form):
             if size := getattr(stated, field):
                 data = metadata_edits.with_fields(data, **{field: max(0, size + growth)})
                 editor.set_part("metadata", kernel.name, data)
+
+    def rename_kernel(self, editor: "BifEditor", kernel: Kernel, name: str) -> None:
+        rename = partial(
+            metadata_edits.with_name, old=linkage_name(kernel.name), new=linkage_name(name)
+        )
+        for unit in self.parts.owners("hsail_text"):
+            editor.edit_part("hsail_text", unit, rename)
+        super().rename_kernel(editor, kernel, name)
 
     def reserved_sgprs(self, kernel: Kernel) -> int:
         headed = kernel.records.get("kernel_code")

@@ -4,8 +4,11 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Generic, TypeVar
 
+from bifconv.elf.body import Chunk
 from bifconv.elf.editor import ElfEditor
+from bifconv.elf.model import Section
 from bifconv.elf.reader import read
+from bifconv.elf.tables import body, read_tables, section_names
 from bifconv.elf.writer import write
 from bifconv.errors import Context
 from bifconv.model import Details
@@ -48,24 +51,30 @@ def is_debug_section(name: str, groups: set[str]) -> bool:
     return any(name.startswith(start) and groups & held for start, held in _DEBUG_SECTIONS.items())
 
 
+def debug_sections_in(image: Chunk | None, groups: set[str]) -> list[Section]:
+    """The debug sections of an ELF image that have bytes. Nothing else of it is copied."""
+    if image is None or image[: len(MAGIC)] != MAGIC:
+        return []
+    tables = read_tables(image)
+    return [
+        Section(name, body(image, header))
+        for name, header in zip(section_names(image, tables), tables.sections, strict=True)
+        if header.sh_size and is_debug_section(name, groups)
+    ]
+
+
 def strip_debug_sections(editor: "BifEditor", part: str, groups: set[str]) -> None:
     """Empty the debug sections of an ELF image. They stay, so that no index in it changes."""
-    data = editor.part(part)
-    if not data or not data.startswith(MAGIC):
-        return
+    view = editor.source.form.parts.view(part)
     with Context(place=part):
-        image = read(data)
-        doomed = [
-            index
-            for index, section in enumerate(image.sections)
-            if section.size and is_debug_section(section.name, groups)
-        ]
-        if not doomed:
+        if view is None or not debug_sections_in(view, groups):
             return
+        image = read(bytes(view))
         inner = ElfEditor(image)
-        for index in doomed:
-            inner.set_section(index, b"")
+        for index, section in enumerate(image.sections):
+            if section.size and is_debug_section(section.name, groups):
+                inner.set_section(index, b"")
         stripped = write(inner.finish())
     editor.set_part(part, "", stripped)
-    size = counted(len(data) - len(stripped), "byte")
+    size = counted(len(view) - len(stripped), "byte")
     editor.changes.append(f"removed debug sections inside the code ({size})")
