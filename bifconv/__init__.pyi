@@ -3,10 +3,13 @@ from .analysis.check import CheckResult as CheckResult
 from .analysis.check import check as check
 from .analysis.diff import Difference as Difference
 from .analysis.diff import diff as diff
+from .analysis.disassembly import disassemble as disassemble
 from .analysis.extract import Piece as Piece
 from .analysis.extract import extract as extract
 from .analysis.info import Info as Info
 from .analysis.info import info as info
+from .analysis.occupancy import Occupancy as Occupancy
+from .analysis.occupancy import occupancy as occupancy
 from .batch.carving import carve_files as carve_files
 from .batch.comparing import diff_files as diff_files
 from .batch.converting import convert_files as convert_files
@@ -58,6 +61,8 @@ from .formats.bundles.bundle import HostProgram as HostProgram
 from .formats.cal import CalFile as CalFile
 from .formats.hsa.code_object import CodeObject as CodeObject
 from .formats.loading import load as load
+from .isa.listing import Instruction as Instruction
+from .isa.listing import Listing as Listing
 from .model import Argument as Argument
 from .model import Binary as Binary
 from .model import Kernel as Kernel

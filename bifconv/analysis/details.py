@@ -1,9 +1,9 @@
 """Every decoded field of a binary or a kernel, as plain data for `info --verbose`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
-from bifconv.elf.model import Elf
+from bifconv.elf.model import Elf, Section
 from bifconv.elf.notes import Note
 from bifconv.errors import BifError
 from bifconv.formats.bif.file import Bif
@@ -29,46 +29,60 @@ def of_binary(binary: Binary) -> dict[str, Any]:
     """Everything about a binary that is not a kernel's."""
     found: dict[str, Any] = {}
     if isinstance(binary, Bif):
-        found = _elf(binary.elf)
-        found["functions"] = {
-            name: _decoded(text_metadata.decode, data) for name, data in binary.functions.items()
-        }
-        found["constants"] = {str(number): len(data) for number, data in binary.constants.items()}
-        if binary.code_object:
-            found["code_object"] = of_binary(binary.code_object)
-        if binary.cpu_image:
-            found["cpu_image"] = {"kind": binary.cpu_image.kind, "bits": binary.cpu_image.bits}
+        found = _bif(binary)
     elif isinstance(binary, CodeObject):
-        found = _elf(binary.elf)
-        found["notes"] = [_hsa_note(note) for note in binary.notes]
-        found["definitions"] = _plain(binary.definitions)
-        found["relocations"] = _plain(binary.relocations)
-        found["initialisers"] = _plain(binary.initialisers)
+        found = _code_object(binary)
     elif isinstance(binary, Bundle):
-        found["compression"] = _plain(binary.compression)
-        found["entries"] = [{"id": entry.id, "size": len(entry.data)} for entry in binary.entries]
+        found = _bundle(binary)
     if binary.members:
         found["members"] = {label: of_binary(member) for label, member in binary.members}
     return found
 
 
+def _bif(bif: Bif) -> dict[str, Any]:
+    found = _elf(bif.elf)
+    found["functions"] = {
+        name: _decoded(text_metadata.decode, data) for name, data in bif.functions.items()
+    }
+    found["constants"] = {str(number): len(data) for number, data in bif.constants.items()}
+    if bif.code_object:
+        found["code_object"] = _code_object(bif.code_object)
+    if bif.cpu_image:
+        found["cpu_image"] = {"kind": bif.cpu_image.kind, "bits": bif.cpu_image.bits}
+    return found
+
+
+def _code_object(code_object: CodeObject) -> dict[str, Any]:
+    return _elf(code_object.elf) | {
+        "notes": [_hsa_note(note) for note in code_object.notes],
+        "definitions": _plain(code_object.definitions),
+        "relocations": _plain(code_object.relocations),
+        "initialisers": _plain(code_object.initialisers),
+    }
+
+
+def _bundle(bundle: Bundle) -> dict[str, Any]:
+    return {
+        "compression": _plain(bundle.compression),
+        "entries": [{"id": entry.id, "size": len(entry.data)} for entry in bundle.entries],
+    }
+
+
 def _elf(elf: Elf) -> dict[str, Any]:
     return {
         "header": _plain(elf.header),
-        "sections": [
-            {
-                "name": s.name,
-                "type": s.type,
-                "flags": s.flags,
-                "size": len(s.data) or s.unstored_size,
-            }
-            for s in elf.sections
-        ],
+        "sections": [_section(section) for section in elf.sections],
         "symbols": _plain(elf.symbols),
     }
 
 
-def _decoded(decoder: Any, payload: Any) -> Any:
+def _section(section: Section) -> dict[str, Any]:
+    size = len(section.data) or section.unstored_size
+    return {"name": section.name, "type": section.type, "flags": section.flags, "size": size}
+
+
+def _decoded(decoder: Callable[[Any], object], payload: object) -> Any:
+    """What `decoder` makes of a payload, or the problem that it finds."""
     try:
         return _plain(decoder(payload))
     except BifError as error:
@@ -76,70 +90,75 @@ def _decoded(decoder: Any, payload: Any) -> Any:
 
 
 def _hsa_note(note: Note) -> dict[str, Any]:
-    head = {"owner": notes.owner_of(note), "type": note.type, "kind": notes.kind_of(note)}
-    return head | {"value": _decoded(notes.decode_note, note)}
+    return {
+        "owner": notes.owner_of(note),
+        "type": note.type,
+        "kind": notes.kind_of(note),
+        "value": _decoded(notes.decode_note, note),
+    }
 
 
 def _plain(value: Any) -> Any:
     """A record as dictionaries, lists, numbers and text."""
-    if isinstance(value, TextMetadata):
-        return {"name": value.name, "lines": [{key: _plain(f)} for key, f in value.entries()]}
-    if isinstance(value, BinaryMetadata):
-        return _binary_metadata(value)
-    if isinstance(value, CalImage):
-        return {
-            "flags": value.flags,
-            "encodings": [_decoded(_encoding, e) for e in value.encodings],
-        }
-    if isinstance(value, CompilerRecord):
-        return {hex(offset): word for offset, word in value.words.items()}
-    if isinstance(value, HeadedKernel):
-        return _plain(value.header)
+    if reshape := _RESHAPERS.get(type(value)):
+        return reshape(value)
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):
-        return {str(key): _register(key, item) or _plain(item) for key, item in value.items()}
+        return {str(name): _field(name, item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(item) for item in value]
     if isinstance(value, bytes):
         return value.hex()
-    return value if value is None or isinstance(value, int | str) else str(value)
+    if value is None or isinstance(value, int | str):
+        return value
+    return str(value)
 
 
-def _register(name: Any, value: Any) -> dict[str, int] | None:
-    """The bit fields of COMPUTE_PGM_RSRC1 or 2."""
+def _field(name: Any, value: Any) -> Any:
+    """A field's value. COMPUTE_PGM_RSRC1 and 2 are split into their bit fields."""
     if name not in hsa.REGISTER_FIELDS or not isinstance(value, int):
-        return None
-    fields, rest = {"value": value}, value
+        return _plain(value)
+    fields = {"value": value}
+    rest = value
     for field, width in hsa.REGISTER_FIELDS[name].items():
         rest, fields[field] = divmod(rest, 1 << width)
     return fields
 
 
-def _binary_metadata(record: BinaryMetadata) -> dict[str, Any]:
+def _text_metadata(record: TextMetadata) -> dict[str, Any]:
+    lines = [{key: _plain(fields)} for key, fields in record.entries()]
+    return {"name": record.name, "lines": lines}
+
+
+def _binary_metadata(record: BinaryMetadata) -> Any:
     header = {name: value for name, value in record.header._asdict().items() if record.has(name)}
-    arguments = [
-        {"name": a.name, "type": a.type, "kind": a.kind, "is_const": a.record.is_const, **a.union()}
-        for a in record.arguments
-    ]
-    fields: dict[str, Any] = _plain({**record._asdict(), "header": header, "arguments": arguments})
-    return fields
+    arguments = []
+    for argument in record.arguments:
+        fields = {"name": argument.name, "type": argument.type, "kind": argument.kind}
+        arguments.append({**fields, "is_const": argument.record.is_const, **argument.union()})
+    return _plain({**record._asdict(), "header": header, "arguments": arguments})
+
+
+def _compiler_record(record: CompilerRecord) -> dict[str, int]:
+    return {hex(offset): word for offset, word in record.words.items()}
+
+
+def _kernel_code(record: HeadedKernel) -> Any:
+    return _plain(record.header)
+
+
+def _image(image: CalImage) -> dict[str, Any]:
+    encodings = [_decoded(_encoding, encoding) for encoding in image.encodings]
+    return {"flags": image.flags, "encodings": encodings}
 
 
 def _encoding(encoding: Encoding) -> dict[str, Any]:
     chip = chips.BY_INNER.get(encoding.machine)
     found = []
     for note in encoding.notes():
-        name, words = cal.NOTE_NAMES.get(note.type, str(note.type)), cal_image.words(note.data)
-        value: Any = words
-        if name == "program_info":
-            value = encoding.named_program_info()
-        elif columns := cal.NOTE_COLUMNS.get(name):
-            starts = range(0, len(words), len(columns))
-            value = [
-                dict(zip(columns, words[at : at + len(columns)], strict=False)) for at in starts
-            ]
-        found.append({name: value})
+        name = cal.NOTE_NAMES.get(note.type, str(note.type))
+        found.append({name: _cal_note(encoding, name, note.data)})
     return {
         "machine": encoding.machine,
         "chip": chip.name if chip else None,
@@ -148,3 +167,25 @@ def _encoding(encoding: Encoding) -> dict[str, Any]:
         "data_size": len(encoding.data),
         "notes": found,
     }
+
+
+def _cal_note(encoding: Encoding, name: str, data: bytes) -> Any:
+    """A note's words, as a table where its columns are known."""
+    if name == "program_info":
+        return encoding.named_program_info()
+    words = cal_image.words(data)
+    columns = cal.NOTE_COLUMNS.get(name)
+    if not columns:
+        return words
+    rows = [words[start : start + len(columns)] for start in range(0, len(words), len(columns))]
+    return [dict(zip(columns, row, strict=False)) for row in rows]
+
+
+_RESHAPERS: dict[type, Callable[[Any], Any]] = {
+    TextMetadata: _text_metadata,
+    BinaryMetadata: _binary_metadata,
+    CompilerRecord: _compiler_record,
+    HeadedKernel: _kernel_code,
+    CalImage: _image,
+}
+"""The records that are not shown field for field."""

@@ -5,6 +5,7 @@ from hashlib import sha256
 from typing import Any, NotRequired, TypedDict
 
 from bifconv.analysis import contents
+from bifconv.analysis.occupancy import occupancy
 from bifconv.formats.loading import Source, load
 from bifconv.model import Argument, Binary, Kernel
 
@@ -20,6 +21,12 @@ class ArgumentInfo(TypedDict):
     qualifiers: list[str]
 
 
+class OccupancyInfo(TypedDict):
+    waves: int
+    limited_by: list[str]
+    group_size: int
+
+
 class KernelInfo(TypedDict):
     name: str
     target: str | None
@@ -31,6 +38,7 @@ class KernelInfo(TypedDict):
     lds: int | None
     scratch: int | None
     required_group_size: list[int] | None
+    occupancy: OccupancyInfo | None
     printf: list[str] | None
     code_size: int | None
     code_sha256: str | None
@@ -131,10 +139,22 @@ def _kernel(kernel: Kernel, is_in_bundle: bool) -> KernelInfo:
         "lds": kernel.lds,
         "scratch": kernel.scratch,
         "required_group_size": None if required is None else list(required),
+        "occupancy": _occupancy(kernel),
         "printf": None if printf is None else [call.format for call in printf],
         "code_size": None if code is None else len(code),
         "code_sha256": None if code is None else sha256(code).hexdigest(),
         "problems": list(kernel.problems),
+    }
+
+
+def _occupancy(kernel: Kernel) -> OccupancyInfo | None:
+    found = occupancy(kernel)
+    if found is None:
+        return None
+    return {
+        "waves": found.waves,
+        "limited_by": list(found.limited_by),
+        "group_size": found.group_size,
     }
 
 

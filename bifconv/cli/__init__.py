@@ -16,6 +16,7 @@ from bifconv.cli import (
     check,
     convert,
     diff,
+    disasm,
     dump,
     extract,
     fixtures,
@@ -76,7 +77,7 @@ def main() -> None:
 
 
 for _module in (
-    *(convert, info, extract, check, diff, build, dump, fixtures, strip, replace, merge),
+    *(convert, info, disasm, extract, check, diff, build, dump, fixtures, strip, replace, merge),
     *(carve, scan, forget, relocate, report),
 ):
     main.add_command(_module.command)

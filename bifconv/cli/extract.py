@@ -22,7 +22,7 @@ from bifconv.text import counted
     multiple=True,
     metavar="PART",
     help="Only these, with commas: source, ir, il, brig, metadata, header, image, encoding, code, "
-    "constants, cpu-image, code-object, ...",
+    "listing, constants, cpu-image, code-object, ...",
 )
 @options.jobs
 @options.overwrite

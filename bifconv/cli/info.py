@@ -13,10 +13,11 @@ from bifconv.cli.terminal import Ink
 from bifconv.text import counted
 
 if TYPE_CHECKING:
-    from bifconv.analysis.info import Info
+    from bifconv.analysis.info import Info, KernelInfo, OccupancyInfo
     from bifconv.model import Binary, Kernel
 
 _WIDTH = 100
+_LONGEST_OPTIONS = _WIDTH - 12
 _FORMATS = {
     "bif": "BIF",
     "cal": "CAL image",
@@ -25,6 +26,7 @@ _FORMATS = {
     "host": "Host program",
 }
 _KINDS = {"ir": "IR", "il": "IL"}
+_LIMITS = {"vgprs": "VGPRs", "sgprs": "SGPRs", "lds": "LDS", "group_size": "the group size"}
 _KIND_ORDER = ("source", "ir", "il", "code", "constants", "debug", "other")
 
 
@@ -47,8 +49,11 @@ def command(paths: tuple[str, ...], as_json: bool, verbose: bool, jobs: int | No
     tally = batches.Tally()
     results = map_files(render, paths, jobs=jobs)
     for result in tally.watch(results, list(paths), bar=batches.prints_elsewhere()):
-        if result.value is not None:
-            terminal.show(result.value if as_json or tally["done"] == 1 else f"\n{result.value}")
+        if result.value is None:
+            continue
+        if tally["done"] > 1 and not as_json:
+            terminal.show("")
+        terminal.show(result.value)
     if tally.total() != 1 or tally["skipped"]:
         terminal.tell(tally.summary(done="read"))
     tally.exit()
@@ -66,22 +71,17 @@ def _page(ink: Ink, verbose: bool, binary: "Binary") -> str:
     facts = info(binary, verbose=verbose)
     lines = [ink(facts["path"], bold=True)]
     for label, value in _summary(facts):
-        if value:
-            text = ink(value)
-            is_cut = len(text) > _WIDTH - 12 and label == "Options" and not verbose
-            lines.append(f"  {label:<9} {text[: _WIDTH - 15] + '...' if is_cut else text}")
+        if not value:
+            continue
+        text = ink(value)
+        if label == "Options" and len(text) > _LONGEST_OPTIONS and not verbose:
+            text = text[: _LONGEST_OPTIONS - 3] + "..."
+        lines.append(f"  {label:<9} {text}")
     lines += [f"  {ink('Problem', fg='red')}   {ink(problem)}" for problem in facts["problems"]]
-    for kernel, entry in zip(binary.kernels, facts["kernels"], strict=True):
-        lines += [
-            "",
-            *_signature(ink, kernel),
-            f"      {ink(', '.join(_resources(binary, kernel)))}",
-        ]
-        lines += [
-            f"      {ink('problem:', fg='red')} {ink(problem)}" for problem in kernel.problems
-        ]
+    for kernel, kernel_facts in zip(binary.kernels, facts["kernels"], strict=True):
+        lines += ["", *_kernel_lines(ink, kernel, kernel_facts)]
         if verbose:
-            lines += _tree(ink, entry["details"], "      ")
+            lines += _tree(ink, kernel_facts["details"], "      ")
     if verbose:
         lines += ["", *_tree(ink, facts["details"], "  ")]
     return "\n".join(lines)
@@ -91,55 +91,78 @@ def _size(size: int) -> str:
     return f"{size:,} B"
 
 
-def _summary(facts: "Info") -> Iterator[tuple[str, Any]]:
-    name = " ".join(filter(None, (_FORMATS[facts["format"]], " or ".join(facts["valid_as"]))))
-    family = facts["family"].upper() if facts["format"] == "bif" else None
-    bits = f"{facts['bits']}-bit" if facts["bits"] else None
-    yield "Format", ", ".join(filter(None, (name, family, bits, _size(facts["size"]))))
-    chip, target, number = facts["chip"], facts["target"], facts["chip_id"]
-    if chip and target and not target.startswith(chip):
-        yield "Device", f"{chip} ({target})"
-    elif chip or number is None or facts["family"] == "cpu":
-        yield "Device", target
-    else:
-        yield "Device", f"{target or 'unknown'}; its id, {number}, names no one chip"
+def _summary(facts: "Info") -> Iterator[tuple[str, str | None]]:
+    """The label and the text of each line about the whole file."""
+    yield "Format", _format(facts)
+    yield "Device", _device(facts)
     yield "Producer", facts["stamp"]
     yield "Options", (facts["compile_options"] or "").strip()
     yield "Linked", facts["link_options"]
     holds = facts["holds"]
-    yield (
-        "Holds",
-        ", ".join(f"{_KINDS.get(k, k)} {_size(holds[k])}" for k in _KIND_ORDER if k in holds),
-    )
+    kinds = [kind for kind in _KIND_ORDER if kind in holds]
+    yield "Holds", ", ".join(f"{_KINDS.get(kind, kind)} {_size(holds[kind])}" for kind in kinds)
     for member in facts["members"]:
-        version = f" {member['version']}" if member["version"] else ""
-        yield (
-            "Member",
-            f"{member['label']}: {_FORMATS[member['format']]}{version}, {_size(member['size'])}",
-        )
+        name = _FORMATS[member["format"]]
+        if member["version"]:
+            name += f" {member['version']}"
+        yield "Member", f"{member['label']}: {name}, {_size(member['size'])}"
     yield "Kernels", f"{len(facts['kernels']):,}"
+
+
+def _format(facts: "Info") -> str:
+    name = _FORMATS[facts["format"]]
+    if facts["valid_as"]:
+        name += " " + " or ".join(facts["valid_as"])
+    words = [name]
+    if facts["format"] == "bif":
+        words.append(facts["family"].upper())
+    if facts["bits"]:
+        words.append(f"{facts['bits']}-bit")
+    return ", ".join([*words, _size(facts["size"])])
+
+
+def _device(facts: "Info") -> str | None:
+    chip, target, number = facts["chip"], facts["target"], facts["chip_id"]
+    if chip and target and not target.startswith(chip):
+        return f"{chip} ({target})"
+    is_cpu = (target or "").startswith("x86")
+    if chip or number is None or is_cpu:
+        return target
+    return f"{target or 'unknown'}; its id, {number}, names no one chip"
+
+
+def _kernel_lines(ink: Ink, kernel: "Kernel", facts: "KernelInfo") -> list[str]:
+    notes = [ink(", ".join(_resources(kernel, facts)))]
+    if facts["occupancy"]:
+        notes.append(_occupancy(facts["occupancy"], bool(kernel.required_group_size)))
+    notes += [f"{ink('problem:', fg='red')} {ink(problem)}" for problem in kernel.problems]
+    return _signature(ink, kernel) + [f"      {note}" for note in notes]
 
 
 def _signature(ink: Ink, kernel: "Kernel") -> list[str]:
     head = f"  kernel void {ink(kernel.name, bold=True, fg='cyan')}("
-    arguments = ["?"] if kernel.args is None else [ink(argument) for argument in kernel.args]
+    if kernel.args is None:
+        return [f"{head}?)"]
+    arguments = [ink(argument) for argument in kernel.args]
     if len(kernel.signature) <= _WIDTH - 2 or not arguments:
         return [f"{head}{', '.join(arguments)})"]
-    lines = [head, ""]
+    indent = " " * 9
+    lines = [head]
+    line = indent
     for argument in arguments:
-        if lines[-1] and len(lines[-1]) + len(argument) > _WIDTH - 2:
-            lines.append("")
-        lines[-1] = f"{lines[-1] or ' ' * 9} {argument},"
-    return [*lines[:-1], lines[-1][:-1] + ")"]
+        if line != indent and len(line) + len(argument) > _WIDTH - 2:
+            lines.append(line)
+            line = indent
+        line += f" {argument},"
+    return [*lines, line.removesuffix(",") + ")"]
 
 
-def _resources(binary: "Binary", kernel: "Kernel") -> Iterator[str]:
-    if kernel.target and binary.members:
-        yield kernel.target
+def _resources(kernel: "Kernel", facts: "KernelInfo") -> Iterator[str]:
+    if facts["target"]:
+        yield facts["target"]
     if kernel.vgprs is not None:
-        yield counted(
-            kernel.vgprs, "GPR" if (binary.target or "").startswith("TeraScale") else "VGPR"
-        )
+        is_terascale = (kernel.target or "").startswith("TeraScale")
+        yield counted(kernel.vgprs, "GPR" if is_terascale else "VGPR")
     if kernel.sgprs is not None:
         yield counted(kernel.sgprs, "SGPR")
     for name, size in (("LDS", kernel.lds), ("scratch", kernel.scratch)):
@@ -148,13 +171,25 @@ def _resources(binary: "Binary", kernel: "Kernel") -> Iterator[str]:
     if kernel.required_group_size:
         yield "group " + "x".join(map(str, kernel.required_group_size))
     yield "no code" if kernel.code is None else f"code {_size(len(kernel.code))}"
-    if il := kernel.il:
+    if il := kernel.stored_il or kernel.binary_il:
         yield f"IL {_size(len(il))}"
     if kernel.hidden_args:
         yield counted(len(kernel.hidden_args), "hidden argument")
 
 
+def _occupancy(facts: "OccupancyInfo", is_group_size_required: bool) -> str:
+    text = f"occupancy {counted(facts['waves'], 'wave')} per SIMD"
+    if facts["limited_by"]:
+        text += ", limited by " + " and ".join(_LIMITS[name] for name in facts["limited_by"])
+    if "lds" in facts["limited_by"] and not is_group_size_required:
+        text += f" in groups of {facts['group_size']}"
+    return text
+
+
 def _tree(ink: Ink, fields: dict[str, Any], indent: str) -> list[str]:
+    """Decoded fields as YAML."""
+    if not fields:
+        return []
     import yaml
 
     from bifconv.yaml_reader import SafeDumper
@@ -173,4 +208,4 @@ def _tree(ink: Ink, fields: dict[str, Any], indent: str) -> list[str]:
         default_flow_style=None,
         width=_WIDTH - 10,
     )
-    return [indent + line for line in text.splitlines()] if fields else []
+    return [indent + line for line in text.splitlines()]

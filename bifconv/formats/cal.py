@@ -45,9 +45,17 @@ class CalFile(Binary):
 
 def decode_image(chip: Chip | None, kernel: Kernel, details: Details) -> None:
     """Add what a kernel's CAL image says."""
+    details.il_decoder = _il_text
     found = details.decode("image", _image_and_code, kernel.parts.get("image"), chip)
     if found:
         details.records["image"], details.code = found
+
+
+def _il_text(stream: bytes) -> str:
+    # Imported here, because the decoder loads its table.
+    from bifconv.isa import amdil
+
+    return str(amdil.disassemble(stream))
 
 
 def _image_and_code(data: bytes, chip: Chip | None) -> tuple[CalImage, Code]:

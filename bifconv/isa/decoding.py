@@ -28,19 +28,28 @@ def decoder_name(target: str | None, chip: str | None = None) -> str | None:
     return processor if processor in gcn.PROCESSORS else None
 
 
-def decode(code: bytes, target: str | None, chip: str | None = None) -> Listing:
+def decode(
+    code: bytes, target: str | None, chip: str | None = None, *, label_prefix: str = ".L"
+) -> Listing:
     """The instructions in `code`, for a `Kernel.target` and, if it is known, a `Kernel.chip`."""
     name = decoder_name(target, chip)
     if name is None:
-        hint = "" if chip in _BEFORE_R700 else "; llvm-objdump -d does"
-        raise RefusedError(
-            f"bifconv does not disassemble code for {chip or target or 'an unknown chip'}{hint}"
-        )
+        raise RefusedError(_why_not(target, chip))
     # Imported here, because each decoder loads its tables.
     if name.startswith("gfx"):
         from bifconv.isa import gcn
 
-        return gcn.disassemble(code, name)
+        return gcn.disassemble(code, name, label_prefix=label_prefix)
     from bifconv.isa import terascale
 
     return terascale.disassemble(code, name)
+
+
+def _why_not(target: str | None, chip: str | None) -> str:
+    if target is None:
+        return "its file names no known chip; give one with --chip"
+    if chip in _BEFORE_R700:
+        return f"the code is for {chip}, which is older than any decoder that bifconv has"
+    if target.startswith("gfx"):
+        return f"the code is for {target}, which is later than gfx900; llvm-objdump -d lists it"
+    return "the code is for an x86 CPU; llvm-objdump -d lists what `extract --part cpu-image` gives"

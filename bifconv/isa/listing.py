@@ -32,6 +32,8 @@ class Summary:
     """The number of VLIW groups."""
     slots: int | None = None
     """The number of slots in one VLIW group: five, or four on Cayman."""
+    filled_slots: int | None = None
+    """The slots of all groups that hold an instruction."""
 
 
 class Flow(NamedTuple):

@@ -17,6 +17,8 @@ class Architecture(NamedTuple):
     decoder: str
     sgprs: int = 0
     lds_block: int = 0
+    simd_sgprs: int = 0
+    sgpr_block: int = 0
     processors: Sequence[str] = ()
 
     @property
@@ -24,9 +26,22 @@ class Architecture(NamedTuple):
         return self.name.startswith("gfx")
 
 
-ARCHITECTURES = {
-    name: Architecture(name, **row) for name, row in read_schema("architectures.yaml").items()
-}
+class ComputeUnit(NamedTuple):
+    """What the waves on one compute unit share. It is the same from gfx6 to gfx9."""
+
+    simds: int
+    wave_size: int
+    simd_waves: int
+    simd_vgprs: int
+    vgpr_block: int
+    lds: int
+    barriers: int
+
+
+_TABLE = read_schema("architectures.yaml")
+
+ARCHITECTURES = {name: Architecture(name, **row) for name, row in _TABLE["architectures"].items()}
+COMPUTE_UNIT = ComputeUnit(**_TABLE["compute_unit"])
 
 
 @lru_cache(maxsize=256)

@@ -34,11 +34,13 @@ class Code(NamedTuple):
 class Details:
     """Collects what a kernel's payloads say. A damaged payload spoils only what it holds."""
 
-    __slots__ = ("code", "interface", "problems", "records")
+    __slots__ = ("code", "il_decoder", "interface", "problems", "records")
 
     def __init__(self) -> None:
         self.interface: Interface | None = None
         self.code = _NO_CODE
+        self.il_decoder: Callable[[bytes], str] | None = None
+        """Turns binary IL into text. It is called only when the text is asked for."""
         self.records: dict[str, Any] = {}
         self.problems: list[str] = []
 
@@ -153,10 +155,29 @@ class Kernel:
         return self._details.code.scratch
 
     @property
+    def rsrc1(self) -> int | None:
+        """COMPUTE_PGM_RSRC1, by which the hardware hands out registers. AMDIL files lack it."""
+        records = self._details.records
+        if "kernel_code" in records:
+            return int(records["kernel_code"].header.rsrc1)
+        if "descriptor" in records:
+            return int(records["descriptor"].rsrc1)
+        return None
+
+    @cached_property
     def il(self) -> str | None:
-        """The kernel's AMDIL or HSAIL text."""
-        text = self._parts.get("il") or self._parts.get("hsail_text")
-        return decode(text) if text else None
+        """The kernel's AMDIL or HSAIL text. Where a file has only `binary_il`, that is decoded."""
+        if text := self.stored_il:
+            return decode(text)
+        stream, decoder = self.binary_il, self._details.il_decoder
+        if stream and decoder:
+            return decoder(stream)
+        return None
+
+    @property
+    def stored_il(self) -> bytes | None:
+        """Its AMDIL or HSAIL text, if the file has that as text."""
+        return self._parts.get("il") or self._parts.get("hsail_text") or None
 
     @property
     def binary_il(self) -> bytes | None:

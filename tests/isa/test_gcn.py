@@ -47,8 +47,8 @@ def branch_if_scc0(words):
         ("gfx803", [0xBE8000FF, 1], ".long 0xbe8000ff, 0x00000001 ; s_mov_b32 s0, 0x1"),
         (
             "gfx600",
-            [0xD2D20003, 0x02001D02],
-            ".long 0xd2d20003, 0x02001d02 ; v_mul_lo_u32 v3, v2, s14",
+            [0xD2D20003, 0x00041D02],
+            ".long 0xd2d20003, 0x00041d02 ; v_mul_lo_u32 v3, v2, s14",
         ),
         ("gfx803", [0xBE810100], ".long 0xbe810100 ; s_mov_b64 s[1:2], s[0:1]"),
         ("gfx600", [0xBE803501], ".long 0xbe803501 ; s_mov_fed_b32 s0, s1"),

@@ -4,7 +4,7 @@ import struct
 from itertools import filterfalse
 from typing import NamedTuple
 
-from bifconv.isa.gcn import encodings
+from bifconv.isa.gcn import encodings, src2_zero
 from bifconv.isa.gcn.fields import INEXACT, INVALID
 from bifconv.isa.gcn.forms import ENDS, Form, forms_of
 from bifconv.isa.gcn.processors import Processor
@@ -57,7 +57,7 @@ class Decoder:
                 if is_refused(word):
                     line += INEXACT
             if INEXACT in line or INVALID in line:
-                line = _as_data(piece, line)
+                line = self._inexact_line(piece, line)
             known[piece] = line
         self._retire_if_full()
         return list(map(known.__getitem__, pieces))
@@ -77,6 +77,15 @@ class Decoder:
         self._retire_if_full()
         return list(map(known.__getitem__, pieces))
 
+    def _inexact_line(self, piece: bytes, meaning: str) -> str:
+        """The line of a piece that llvm-mc would not make from `meaning`."""
+        if INVALID in meaning:
+            return data_line(piece)
+        word = int.from_bytes(piece, "little")
+        if self._processor.generation < 8 and (line := src2_zero.line_of(self.form(piece), word)):
+            return line
+        return f"{data_line(piece)} ; {meaning.replace(INEXACT, '')}"
+
     def _retire_if_full(self) -> None:
         """Leave this decoder to the listings that have it, so that its memory goes with them."""
         if len(self._lines) + len(self._uses) > REMEMBERED_PIECES:
@@ -94,12 +103,6 @@ def _control(form: Form, word: int) -> Control:
     if form.is_branch:
         return Control(form.name, branch_distance(word), form.name != "s_branch")
     return Control(form.name, None, form.name not in ENDS)
-
-
-def _as_data(piece: bytes, meaning: str) -> str:
-    if INVALID in meaning:
-        return data_line(piece)
-    return f"{data_line(piece)} ; {meaning.replace(INEXACT, '')}"
 
 
 def data_line(piece: bytes) -> str:

@@ -23,7 +23,16 @@ from bifconv.isa.gcn.encodings import (
     Encoding,
     find_encoding,
 )
-from bifconv.isa.gcn.fields import INVALID, Bits, Syntax, constant, exact_if, joined, speller
+from bifconv.isa.gcn.fields import (
+    INEXACT,
+    INVALID,
+    Bits,
+    Syntax,
+    constant,
+    exact_if,
+    joined,
+    speller,
+)
 from bifconv.isa.gcn.memo import Memo
 from bifconv.isa.gcn.opcodes import Opcode, find_opcode
 from bifconv.isa.gcn.operands import DPP, SDWA
@@ -67,6 +76,7 @@ class Form:
     def __init__(self, opcode: Opcode, unit: str, syntax: Syntax, unused_mask: int) -> None:
         self.name = opcode.name
         """The name in the opcode table, which has no suffix for the encoding."""
+        self.mnemonic = syntax.mnemonic.removesuffix(INEXACT)
         self.is_branch = opcode.has("label")
         self.is_control = self.is_branch or opcode.name in _COUNTER_USERS
         """Whether it reads or changes the program counter."""

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from functools import cached_property
 
-from bifconv.isa.gcn import usage
+from bifconv.isa.gcn import src2_zero, usage
 from bifconv.isa.gcn.decoder import data_line, decoder_for
 from bifconv.isa.gcn.flow import follow
 from bifconv.isa.gcn.processors import Processor
@@ -35,7 +35,10 @@ class GcnListing(Listing):
                 lines[index - 1] += f"\n{label}:"
         lines[0] = f"{heading}\t{lines[0]}"
         lines[-1] += "\n"
-        return "\n\t".join(lines)
+        text = "\n\t".join(lines)
+        if self._processor.generation < 8 and src2_zero.PREFIX in text:
+            return src2_zero.MACRO + text
+        return text
 
     def summary(self) -> Summary:
         program = self._program_with_uses()
@@ -59,6 +62,8 @@ class GcnListing(Listing):
     def comparable_lines(self) -> list[str]:
         program = self._program
         lines = self._plain_lines()
+        meanings = {line: _meaning(line) for line in set(lines)}
+        lines = [meanings[line] for line in lines]
         mnemonics = {}
         for target in program.branch_targets.values():
             mnemonics[target] = lines[target].split()[0] if target < len(lines) else "the end"
@@ -66,15 +71,15 @@ class GcnListing(Listing):
             direction = "forward" if target > index else "back"
             lines[index] = _with_target(lines[index], f"<{direction} to {mnemonics[target]}>")
         for index in program.relative_addresses():
-            instruction = lines[index].rpartition("; ")[2]
-            lines[index] = re.sub("0x[0-9a-f]+", "<relative address>", instruction)
+            lines[index] = re.sub("0x[0-9a-f]+", "<relative address>", lines[index])
         return lines
 
     def _make_instructions(self) -> list[Instruction]:
         lines = self._labelled_lines(self._labels())
         words = {}
         for line in set(lines):
-            mnemonic, *operands = _WORD.findall(line.partition(" ;")[0])
+            statement, _, _comment = line.removeprefix(src2_zero.PREFIX).partition(" ;")
+            mnemonic, *operands = _WORD.findall(statement)
             words[line] = mnemonic, tuple(operands)
         offsets = self._program.offsets[:-1]
         offsets += range(self._program.offsets[-1], len(self._code), 4)
@@ -111,6 +116,14 @@ class GcnListing(Listing):
         offsets = self._program.offsets
         targets = set(self._program.branch_targets.values())
         return {index: f"{self._label_prefix}{offsets[index]:04x}" for index in targets}
+
+
+def _meaning(line: str) -> str:
+    """The instruction that a line stands for, whatever llvm-mc needs to make its bytes."""
+    statement, _, comment = line.partition(" ; ")
+    if statement.startswith(".") and comment:
+        return comment
+    return line.removeprefix(src2_zero.PREFIX)
 
 
 def _with_target(line: str, target: str) -> str:

@@ -110,6 +110,7 @@ class TerascaleListing(Listing):
             vgprs=_register_count(named),
             groups=groups,
             slots=4 if self._generation == "cayman" else 5,
+            filled_slots=units["ALU"] + units["LDS"],
         )
 
 

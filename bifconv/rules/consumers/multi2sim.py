@@ -3,9 +3,14 @@
 The rules were found by running versions 4.2 and 5.0. The counts of fields and the lists of types
 are from Multi2Sim/multi2sim at 4ff28aeeb59ae2311c0dce2285c4f89bf461ebde,
 src/arch/southern-islands/driver/Kernel.cc.
+
+The instructions in `schemas/multi2sim.yaml` are those that disassembler/Instruction.def defines
+(at 0872be21de73d39278905bb0d3a7a729a35ecdec), less those that emulator/WorkItemIsa.cc leaves
+unimplemented (at 31c417add5fe248609ef4707e8690e615f52a0c8).
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
 
 from bifconv.errors import BifError, UsageError
@@ -27,6 +32,8 @@ from bifconv.rules.consumers.verdict import (
     whole_file,
 )
 from bifconv.structs.cal import DATA_SIZE, NOTE_TYPES
+from bifconv.text import listed
+from bifconv.yaml_reader import read_schema
 
 CHIPS = ("Tahiti", "Pitcairn", "Capeverde")
 RELABELLED = {"Oland": "Capeverde", "Hainan": "Capeverde"}
@@ -111,8 +118,7 @@ def _amdil_verdicts(bif: Binary) -> list[Verdict]:
         return whole_file(REJECT, "; ".join(map(str, shared)) or "it has no kernel")
     has_data_0 = bool(bif.part("constants", 0))
     return [
-        _verdict(kernel.name, [*shared, *kernel_obstacles(kernel, has_data_0)])
-        for kernel in bif.kernels
+        _verdict(kernel, [*shared, *kernel_obstacles(kernel, has_data_0)]) for kernel in bif.kernels
     ]
 
 
@@ -127,9 +133,13 @@ def _other_verdicts(binary: Binary) -> list[Verdict]:
 _MODELS = {("bif", "amdil"): _amdil_verdicts, ("bif", "cpu"): _cpu_verdicts}
 
 
-def _verdict(name: str, obstacles: list[Obstacle]) -> Verdict:
+def _verdict(kernel: Kernel, obstacles: list[Obstacle]) -> Verdict:
     if not obstacles:
-        return Verdict(name, LOAD, "it accepts the image and every line of the metadata")
+        verdict = Verdict(kernel.name, LOAD, "it accepts the image and every line of the metadata")
+        if lacking := lacking_instructions(kernel):
+            # Whether a run reaches one of them depends on its input.
+            return verdict.adding(f"warning: it lacks {listed(lacking)}, and stops if it meets one")
+        return verdict
     openings = {
         "load": "it dies on loading",
         "launch": "it loads, and dies at launch",
@@ -139,7 +149,21 @@ def _verdict(name: str, obstacles: list[Obstacle]) -> Verdict:
     for stage, opening in openings.items():
         if whys := [str(obstacle) for obstacle in obstacles if obstacle.stage == stage]:
             sentences.append(f"{'also in the way' if sentences else opening}: {'; '.join(whys)}")
-    return Verdict(name, REJECT, "; ".join(sentences))
+    return Verdict(kernel.name, REJECT, "; ".join(sentences))
+
+
+def lacking_instructions(kernel: Kernel) -> list[str]:
+    """The mnemonics in a gfx6 kernel that the simulator cannot run."""
+    # Imported here, because the decoder loads its table.
+    from bifconv.isa import gcn
+
+    used = {name.removesuffix("_e32") for name in gcn.mnemonics(kernel.code or b"", "gfx600")}
+    return sorted(used - _implemented_instructions())
+
+
+@cache
+def _implemented_instructions() -> frozenset[str]:
+    return frozenset(read_schema("multi2sim.yaml")["instructions"].split())
 
 
 def file_obstacles(bif: Bif) -> Iterator[Obstacle]:

@@ -5,8 +5,9 @@ import pytest
 
 import bifconv
 from bifconv.structs.cal import PROGRAM_INFO_KEYS
+from bifconv.yaml_reader import read_schema
 from tests.rules.consumers.support import assert_verdict
-from tests.support import make, real
+from tests.support import ROOT, make, real
 
 
 def simulated(binary, action, reason="", **options):
@@ -147,3 +148,22 @@ def test_options_are_honoured_or_refused():
     for options in ({"device": "Fiji"}, {"bits": 64}, {"driver": 1912.5}, {"debug_il": True}):
         with pytest.raises(bifconv.UsageError, match="Multi2Sim"):
             bifconv.check(make(), consumer="multi2sim", **options)
+
+
+def test_it_warns_of_instructions_that_the_simulator_lacks():
+    def with_code(code):
+        return make([{"name": "k", "vgprs": 8, "code": f"{code} 000081bf"}])
+
+    # v_madak_f32, and v_mul_hi_i32
+    lacking = with_code("01050042 0000c842 0000d8d2 01050200")
+    simulated(lacking, "load", "warning: it lacks v_madak_f32, v_mul_hi_i32,")
+    assert bifconv.convert(lacking, consumer="multi2sim")
+    # It has v_sub_f32 in the short encoding only.
+    assert "warning" not in simulated(with_code("01050008"), "load").reason
+    simulated(with_code("000008d2 01050200"), "load", "it lacks v_sub_f32_e64,")
+
+
+def test_its_instructions_are_in_the_opcode_table():
+    rows = (ROOT / "schemas/gcn-opcodes.tsv").read_text().splitlines()
+    names = read_schema("multi2sim.yaml")["instructions"].split()
+    assert {name.removesuffix("_e64") for name in names} <= {row.split()[0] for row in rows}
