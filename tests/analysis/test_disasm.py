@@ -91,7 +91,7 @@ def test_the_whole_output_assembles(assembler, tmp_path):
 
 @assemblers
 def test_real_files_assemble(assembler):
-    paths = sorted(real("m2s-kit").rglob("*.bin"))
+    paths = sorted(real("m2s-kit").rglob("*.bin")) + sorted(real("m2s-bench").rglob("*.bin"))[:6]
     kernels = [kernel for path in paths for kernel in bifconv.load(path).kernels]
     code = b"".join(kernel.code for kernel in kernels if kernel.chip == "Tahiti")
     assert len(code) > 1000
