@@ -105,3 +105,14 @@ def test_a_real_bare_cal_image(name, run):
     text = run("dump", path).stdout
     assert "vgprs" in yaml.safe_load(text)["kernel"]
     assert bifconv.build(text).to_bytes() == path.read_bytes()
+
+
+@pytest.mark.parametrize("number", [-1, 1000, 1 << 32, 10**200])
+@pytest.mark.parametrize(
+    "line",
+    ["pointer:p:i32:1:1:0:uav:{}:4", "memory:hwlocal:{}", "memory:uavprivate:{}", "cws:{}:1:1"],
+)
+def test_metadata_with_numbers_that_fit_nowhere(line, number):
+    kernel = {"name": "a", "metadata": [line.format(number)], "parts": {"header": bytes(32)}}
+    binary = make([kernel])
+    assert bifconv.build(bifconv.dump(binary)) == binary

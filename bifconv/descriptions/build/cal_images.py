@@ -54,7 +54,7 @@ def uav_ids(arguments: Iterable[Argument]) -> list[int]:
 
 def usual_mask(usage: Usage) -> int:
     """A bit for each UAV that the kernel uses."""
-    return sum(1 << uav for uav in set(usage.uav_ids) if uav < 8 * MASK_BYTES)
+    return sum(1 << uav for uav in set(usage.uav_ids) if 0 <= uav < 8 * MASK_BYTES)
 
 
 def mask_words(mask: int) -> list[int]:

@@ -1,6 +1,6 @@
 """AMDIL: each kernel has text metadata, a header and a CAL image. An image can stand alone."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from bifconv import text
 from bifconv.descriptions import schema
@@ -31,6 +31,17 @@ def usual_header(decoded: TextMetadata | None, program: Program, lds: int) -> Ke
     if decoded:
         return text_metadata.derive_header([decoded])
     return KernelHeader(hw_local_size=lds, flags=kernel_header.ADDRESSES_64 * (program.bits == 64))
+
+
+@lru_cache(maxsize=64)
+def _encoded_header(header: KernelHeader) -> bytes:
+    """Kept, since most kernels have the same header."""
+    words = [getattr(header, name) for name in kernel_header.WORDS]
+    if min(words) < 0 or max(words) >= 1 << 32 or header.length > _LONGEST_HEADER:
+        raise MistakeError("a size does not fit in the kernel's header", "header")
+    if header.length > kernel_header.SIZE:
+        header = header._replace(extra=bytes(header.length - kernel_header.SIZE))
+    return kernel_header.encode(header)
 
 
 def scratch_in(decoded: TextMetadata) -> int:
@@ -92,13 +103,7 @@ class AmdilKernel(KernelBuilder):
 
     def _header(self) -> bytes:
         usual = usual_header(self.decoded_metadata, self.program, self.spec.lds)
-        header = with_fields(usual, self.spec.header)
-        words = [getattr(header, name) for name in kernel_header.WORDS]
-        if min(words) < 0 or max(words) >= 1 << 32 or header.length > _LONGEST_HEADER:
-            raise MistakeError("a size does not fit in the kernel's header", "header")
-        if header.length > kernel_header.SIZE:
-            header = header._replace(extra=bytes(header.length - kernel_header.SIZE))
-        return kernel_header.encode(header)
+        return _encoded_header(with_fields(usual, self.spec.header))
 
     def _image(self) -> bytes:
         spec, given = self.spec, self.spec.image
