@@ -7,6 +7,7 @@ body goes by its section's index.
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from bifconv.elf.body import Chunk
 from bifconv.elf.model import USUAL, Elf, Place, Segment
 from bifconv.elf.tables import Tables, stored_size
 from bifconv.errors import LimitError
@@ -37,7 +38,7 @@ def table_alignment(bits: int, alignments: Iterable[int]) -> int:
     return bits // 8 if max(alignments) > 1 else 1
 
 
-def find_places(data: bytes, tables: Tables) -> tuple[dict[int, Place], int]:
+def find_places(data: Chunk, tables: Tables) -> tuple[dict[int, Place], int]:
     """The place of each piece that has an unusual one, and where the last piece ends."""
     places = {
         index: Place(pinned=section.sh_offset)
@@ -52,7 +53,7 @@ def find_places(data: bytes, tables: Tables) -> tuple[dict[int, Place], int]:
             places[extent.piece] = Place(pinned=extent.offset)
             continue
         if extent.offset != cursor or extent.offset % extent.align:
-            places[extent.piece] = _place_after(data[cursor : extent.offset], extent)
+            places[extent.piece] = _place_after(bytes(data[cursor : extent.offset]), extent)
         cursor = extent.offset + extent.size
     if in_file != extents:
         # Ranks are negative so that a piece added later, with rank 0, goes last.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bifconv import limits
-from bifconv.elf.body import LARGE
+from bifconv.elf.body import LARGE, Chunk
 from bifconv.elf.model import USUAL, Elf, Place, Section, Symbol
 from bifconv.elf.placement import SECTION_TABLE, SEGMENT_TABLE, find_places, tie_segments
 from bifconv.elf.tables import Tables, body, read_tables, stored_size
@@ -19,7 +19,7 @@ from bifconv.structs.elf import (
 from bifconv.text import decode
 
 
-def read(data: bytes) -> Elf:
+def read(data: Chunk) -> Elf:
     """The ELF file in `data`."""
     tables = read_tables(data)
     header = tables.header
@@ -46,7 +46,7 @@ def read(data: bytes) -> Elf:
         segments=tie_segments(tables),
         segment_table=places.get(SEGMENT_TABLE, USUAL),
         section_table=places.get(SECTION_TABLE, USUAL),
-        tail=data[end:],
+        tail=bytes(data[end:]),
     )
 
 
@@ -58,7 +58,7 @@ def is_within_limits(elf: Elf, size: int) -> bool:
     return covered <= limits.shared_bytes(size)
 
 
-def dynamic_symbols(data: bytes, elf: Elf) -> tuple[Symbol, ...]:
+def dynamic_symbols(data: Chunk, elf: Elf) -> tuple[Symbol, ...]:
     """The symbols of `.dynsym`; none if `elf` has no such table."""
     for index, section in enumerate(elf.sections):
         if section.type == SHT_DYNSYM:
@@ -75,13 +75,13 @@ def _first_of_type(tables: Tables, sh_type: int) -> int | None:
 
 
 def _read_section(
-    data: bytes, header: SectionHeader, name: str, place: Place, name_offsets: tuple[int, ...]
+    data: Chunk, header: SectionHeader, name: str, place: Place, name_offsets: tuple[int, ...]
 ) -> Section:
     size = stored_size(header)
     start, end = header.sh_offset, header.sh_offset + size
     section = Section(
         name=name,
-        data=data[start:end] if size < LARGE else b"",
+        data=bytes(data[start:end]) if size < LARGE else b"",
         type=header.sh_type,
         flags=header.sh_flags,
         address=header.sh_addr,
@@ -99,7 +99,7 @@ def _read_section(
 
 
 def _read_symbols(
-    data: bytes, tables: Tables, index: int
+    data: Chunk, tables: Tables, index: int
 ) -> tuple[tuple[Symbol, ...], tuple[int, ...]]:
     """The symbols in section `index`, and the offsets of their names."""
     section = tables.sections[index]
@@ -139,7 +139,7 @@ def _check_coverage(file_size: int, tables: Tables, index: int, entries: list[Sy
         )
 
 
-def _read_names(data: bytes, tables: Tables, index: int, offsets: Sequence[int]) -> list[str]:
+def _read_names(data: Chunk, tables: Tables, index: int, offsets: Sequence[int]) -> list[str]:
     """The names at `offsets` in section `index`. Together they must not dwarf the file."""
     if not 0 < index < len(tables.sections) or tables.sections[index].sh_type != SHT_STRTAB:
         raise DamagedError(f"section {index} should hold names, but is not a string table")

@@ -54,9 +54,10 @@ class Binary:
         from bifconv.elf.second_opinion import to_lief
 
         with Context(self.path):
-            if not self._data.startswith(MAGIC):
+            data = self.to_bytes()
+            if not data.startswith(MAGIC):
                 raise WrongFormatError("it is not an ELF file; call to_lief on its members")
-            parsed = to_lief(self._data)
+            parsed = to_lief(data)
         # lief frees its sections with their binary, even while a loop is going through them.
         weakref.finalize(self, id, parsed).atexit = False
         _LATEST_FROM_LIEF.append(parsed)

@@ -29,17 +29,12 @@ def initial_sgprs(rsrc2: int) -> int:
     return user_sgprs + (rsrc2 & _SYSTEM_SGPR_BITS).bit_count()
 
 
-def numbered_sgprs(header: KernelCode) -> int:
-    """The counted SGPRs without VCC and the like, if a finalizer has marked where those start."""
+def reserved_sgprs(header: KernelCode) -> int:
+    """How many of the counted SGPRs lie above the numbered ones. Finalizers mark where."""
     above = header.sgprs - header.reserved_sgpr_first
     if header.reserved_sgpr_first and VCC_SGPRS <= above <= MOST_RESERVED_SGPRS:
-        return header.reserved_sgpr_first
-    return header.sgprs
-
-
-def reserved_sgprs(header: KernelCode) -> int:
-    """How many of the counted SGPRs lie above the numbered ones."""
-    return max(VCC_SGPRS, header.sgprs - numbered_sgprs(header))
+        return above
+    return VCC_SGPRS
 
 
 def with_lds_blocks(rsrc2: int, size: int, block: int) -> int:
@@ -65,10 +60,11 @@ def with_resources(data: bytes, *, vgprs: int | None, sgprs: int | None, lds: in
             reserved_sgpr_first=_follow(header.reserved_sgpr_first, sgprs - header.sgprs),
         )
     if lds is not None:
-        header = header._replace(lds_bytes=lds)
-        # Finalizers leave these blocks to the runtime, but assemblers may fill them in.
-        if header.rsrc2 >> LDS_BLOCKS_SHIFT & _LDS_BLOCKS_MASK:
+        # Finalizers leave these blocks to the runtime. Assemblers may fill them in, or exceed them.
+        room = (header.rsrc2 >> LDS_BLOCKS_SHIFT & _LDS_BLOCKS_MASK) * _LDS_BLOCK
+        if room and room < max(lds, header.lds_bytes + _LDS_BLOCK):
             header = header._replace(rsrc2=with_lds_blocks(header.rsrc2, lds, _LDS_BLOCK))
+        header = header._replace(lds_bytes=lds)
     return KERNEL_CODE.build(header) + data[KERNEL_CODE.size :]
 
 

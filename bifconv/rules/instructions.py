@@ -44,7 +44,7 @@ def findings(binary: Binary, kernel: Kernel) -> Iterator[Finding]:
     vgprs, sgprs = _declared(binary, kernel)
     for kind, used, declared in (("vector", flow.vgprs, vgprs), ("scalar", flow.sgprs, sgprs)):
         if used is not None and declared is not None and used > declared:
-            message = f"its code uses {used} {kind} registers, and it declares {declared}"
+            message = f"its code uses {used} {kind} registers, and it has {declared}"
             yield Finding("register-overrun", message, kernel.name)
 
 
@@ -70,10 +70,9 @@ def _offset_of_gfx8_load(kernel: Kernel) -> int | None:
 def _declared(binary: Binary, kernel: Kernel) -> tuple[int | None, int | None]:
     """Outside a BIF only COMPUTE_PGM_RSRC1 counts, and assemblers may leave the other copy zero."""
     records = kernel.records
-    if isinstance(binary, Bif) and "kernel_code" in records:
-        return kernel.vgprs, kernel_code_edits.numbered_sgprs(records["kernel_code"].header)
     if isinstance(binary, Bif):
-        return kernel.vgprs, kernel.sgprs
+        reserved = binary.form.reserved_sgprs(kernel)
+        return kernel.vgprs, kernel.sgprs and max(0, kernel.sgprs - reserved)
     if "kernel_code" in records:
         rsrc1 = records["kernel_code"].header.rsrc1
     elif "descriptor" in records:

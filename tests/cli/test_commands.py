@@ -196,11 +196,11 @@ def test_strip_and_replace(run, archive, tmp_path):
     result = run("strip", "archive", "-o", "out")
     assert (result.exit_code, b"secret" in (tmp_path / "out/a.bin").read_bytes()) == (0, False)
     assert "remains: " in result.stderr
-    (tmp_path / "code").write_bytes(b"12345678")
+    (tmp_path / "code").write_bytes(code := bytes.fromhex("000080bf 000081bf"))
     assert (
         run("replace", "out/a.bin", "-o", "new", "--kernel", "a", "--code", "code").exit_code == 0
     )
-    assert bifconv.load(tmp_path / "new").kernels[0].code == b"12345678"
+    assert bifconv.load(tmp_path / "new").kernels[0].code == code
     for out in ("code", "out/a.bin"):
         result = run(
             "replace", "out/a.bin", "-o", out, "--kernel", "a", "--code", "code", "--overwrite"

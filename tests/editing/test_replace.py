@@ -1,15 +1,8 @@
 import pytest
 
 import bifconv
+from tests.editing.support import END, FORMS, NOP
 from tests.support import Outside, essence, fixture, make, real, real_bifs
-
-NOP = bytes.fromhex("000080bf")
-FORMS = [
-    {"version": "2.1"},
-    {"version": "3.0"},
-    {"version": "3.0", "family": "hsail"},
-    {"version": "3.1", "family": "hsail"},
-]
 
 
 @real_bifs("amdil", "hsail")
@@ -17,7 +10,8 @@ def test_new_code_in_real_files(expected):
     binary = bifconv.load(real(expected["file"]))
     for kernel in binary.kernels[:1] if "hsail-sim" not in expected["file"] else ():
         assert bifconv.replace_kernel(binary, kernel.name, code=kernel.code) == binary
-        for code in (NOP, kernel.code + NOP * 333):
+        ending = make(chip=binary.chip).kernels[0].code if kernel.sgprs is None else END
+        for code in (ending, kernel.code + NOP * 334):
             new = bifconv.replace_kernel(binary, kernel.name, code=code, allow_loss=True)
             assert new.kernel(kernel.name).code == code
             assert essence(new)[1:] == essence(binary)[1:]
@@ -36,12 +30,12 @@ def test_new_code_in_real_files(expected):
 @pytest.mark.parametrize("keys", FORMS)
 def test_an_edit_gives_what_building_would(keys):
     def built(*first):
-        return make([*first, {"name": "b", "code": NOP * 3}], **keys)
+        return make([*first, {"name": "b", "code": NOP * 3 + END}], **keys)
 
-    assert bifconv.replace_kernel(built("a"), "a", code=NOP * 100) == built(
-        {"name": "a", "code": NOP * 100}
+    assert bifconv.replace_kernel(built("a"), "a", code=NOP * 100 + END) == built(
+        {"name": "a", "code": NOP * 100 + END}
     )
-    donor = built({"name": "a", "args": ["int n"], "vgprs": 40, "code": NOP * 70})
+    donor = built({"name": "a", "args": ["int n"], "vgprs": 40, "code": NOP * 70 + END})
     assert bifconv.replace_kernel(built("a"), "a", donor) == donor
     assert essence(bifconv.remove_kernel(built("a"), "a")) == essence(built())
     assert b"_a_" not in bifconv.remove_kernel(built("a"), "a").to_bytes()
@@ -51,7 +45,7 @@ def test_relocations_follow_their_kernel_and_are_never_left_dangling():
     binary = bifconv.load(real("clrx/samplers4.32.clo.regen"))
     first, second = binary.kernels
     with pytest.raises(bifconv.LossError, match="5 relocations"):
-        bifconv.replace_kernel(binary, first.name, code=NOP * 200)
+        bifconv.replace_kernel(binary, first.name, code=NOP * 200 + END)
 
     def in_second(bif):
         start = next(d.offset for d in bif.code_object.definitions if second.name in d.name)
@@ -61,7 +55,7 @@ def test_relocations_follow_their_kernel_and_are_never_left_dangling():
         return start % 256, [(r.offset - start, r.symbol, r.addend) for r in patches]
 
     for new in (
-        bifconv.replace_kernel(binary, first.name, code=NOP * 200, allow_loss=True),
+        bifconv.replace_kernel(binary, first.name, code=NOP * 200 + END, allow_loss=True),
         bifconv.remove_kernel(binary, first.name),
     ):
         assert in_second(new) == in_second(binary)
@@ -124,5 +118,44 @@ def test_parts():
 def test_a_payload_that_two_kernels_share_changes_for_one():
     shared = {"name": "__OpenCL_b_header", "section": ".rodata", "alias_of": "__OpenCL_a_header"}
     binary = make(["a", {"name": "b", "parts": {"header": None}}], symbols=[shared])
-    a, b = bifconv.replace_part(binary, "header", b"new", owner="a").kernels
-    assert (a.parts["header"], b.parts["header"]) == (b"new", binary.kernel("b").parts["header"])
+    new = b"\x10" + binary.kernel("a").parts["header"][1:]
+    a, b = bifconv.replace_part(binary, "header", new, owner="a").kernels
+    assert (a.parts["header"], b.parts["header"]) == (new, binary.kernel("b").parts["header"])
+    assert a.parts["header"] != b.parts["header"]
+
+
+@pytest.mark.parametrize("version", ["2.1", "3.0"])
+def test_the_listing_of_a_cpu_file_goes_and_its_kernels_stay(version):
+    binary = make(["a", "b"], version=version, family="cpu")
+    listed = bifconv.replace_part(binary, "assembly", b"<listing>")
+    new = bifconv.remove_part(listed, "assembly")
+    assert b"<listing>" not in new.to_bytes()
+    assert essence(new) == essence(binary)
+    assert bifconv.check(new).ok
+    with pytest.raises(bifconv.RefusedError, match="inside the x86 image"):
+        bifconv.replace_part(binary, "metadata", b"1234", owner="a")
+
+
+@pytest.mark.parametrize("owner", ["02", " 2", 2])
+def test_one_buffer_has_one_symbol_however_its_number_is_spelt(owner):
+    new = bifconv.replace_part(make(constants={2: b"old!"}), "constants", b"new!", owner=owner)
+    assert [name for name in Outside(new).symbol_names if "global" in name] == ["__OpenCL_2_global"]
+    assert new.constants == {2: b"new!"}
+
+
+def test_a_part_that_a_kernel_needs_is_a_loss():
+    with pytest.raises(bifconv.LossError, match="everything that could be loaded of add"):
+        bifconv.remove_part(make(), "header", owner="add")
+    [kernel] = bifconv.remove_part(make(), "header", owner="add", allow_loss=True).kernels
+    assert "header" not in kernel.parts
+    needy = make([{"name": "k", "metadata": ["memory:datareqd"]}], constants={2: b"1234"})
+    with pytest.raises(bifconv.RefusedError, match="missing-constants"):
+        bifconv.remove_part(needy, "constants", owner=2)
+
+
+def test_more_hidden_arguments_than_the_runtime_takes():
+    binary = make([{"name": "k", "args": ["int a", "int b"]}], version="3.1", family="hsail")
+    with pytest.raises(bifconv.RefusedError, match="hidden-limit"):
+        bifconv.replace_kernel(binary, "k", hidden_args=7)
+    with pytest.raises(bifconv.UsageError, match="so 9 cannot be hidden"):
+        bifconv.replace_kernel(binary, "k", hidden_args=9)

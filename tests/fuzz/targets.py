@@ -14,6 +14,8 @@ from bifconv.payloads.cpu_image import CpuImage
 from tests.fuzz import carving_targets
 from tests.support import fixture_set
 
+ENDS = bytes.fromhex("000081bf") * 80
+
 
 def loaded(data):
     with suppress(BifError):
@@ -52,8 +54,9 @@ def rewrite(data):
     for name in list(code)[:1]:
         edits.append(lambda name=name: bifconv.remove_kernel(binary, name))
         edits.append(
-            lambda name=name: bifconv.replace_kernel(binary, name, code=b"new code" * 40, il="il")
+            lambda name=name: bifconv.replace_kernel(binary, name, code=ENDS, il="il_cs_2_0")
         )
+        edits.append(lambda name=name: bifconv.replace_kernel(binary, name, rename="x", lds=64))
     for edit in edits:
         with suppress(BifError):
             assert loaded(edit().to_bytes())

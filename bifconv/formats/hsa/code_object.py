@@ -5,9 +5,10 @@ from collections import defaultdict
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, cast
 
 from bifconv import limits
+from bifconv.elf.body import Chunk
 from bifconv.elf.model import Elf, Section, Symbol
 from bifconv.elf.notes import Note, read_notes
 from bifconv.elf.reader import dynamic_symbols, read
@@ -40,7 +41,7 @@ class CodeObject(Binary):
     notes: tuple[Note, ...]
 
     @classmethod
-    def parse(cls, contents: bytes, path: str | None = None) -> "CodeObject":
+    def parse(cls, contents: Chunk, path: str | None = None) -> "CodeObject":
         image = read(contents)
         header = image.header
         if (header.e_machine, header.bits) != (hsa.EM_AMDGPU, 64):
@@ -54,7 +55,15 @@ class CodeObject(Binary):
                     found += read_notes(section.data, notes.ALIGNMENT)
         version = _version(header.ei_abiversion, found)
         symbols = image.symbols or dynamic_symbols(contents, image)
-        return cls(contents, path, str(version), "hsa", 64, image, symbols, tuple(found))
+        # A large one inside a BIF stays a view of that file until `to_bytes` is called.
+        stored = cast(bytes, contents)
+        return cls(stored, path, str(version), "hsa", 64, image, symbols, tuple(found))
+
+    def to_bytes(self) -> bytes:
+        return bytes(self._data)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return CodeObject.parse, (self.to_bytes(), self.path)
 
     @property
     def symbols(self) -> tuple[Symbol, ...]:
@@ -225,6 +234,10 @@ class CodeObject(Binary):
             decode = partial(_decode, unclaimed.pop(name, None), problems)
             kernels.append(Kernel(source_name(name), parts, decode, self.target, self.chip))
         return tuple(kernels)
+
+    def kernel_names(self) -> list[str]:
+        """The names of `kernels`, without copying their code."""
+        return [source_name(name) for name, _ in map(self._symbols_of, self.kernel_symbols)]
 
     def _symbols_of(self, kernel: Symbol) -> tuple[str, dict[str, Symbol]]:
         """A kernel's name, and the symbol of each of its parts."""

@@ -18,7 +18,7 @@ def verdicts(bif: Bif, setting: Setting) -> list[Verdict]:
             return whole_file(REJECT, f"its code and IR are for a CPU, not for {device.name}")
         if missing := chips.feature_names((needed or 0) & ~device.cpu_mask):
             return whole_file(REJECT, f"the processor lacks {', '.join(missing)}")
-    if not bif.part("cpu_image"):
+    if not bif.form.parts.has("cpu_image"):
         return opencl.from_ir(bif, "it has no x86 image")
     if needed is None:
         found = Verdict(None, UNKNOWN, "the file names no known processor")

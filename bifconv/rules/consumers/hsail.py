@@ -143,7 +143,8 @@ def _metadata(bif: Bif) -> dict[str, bytes]:
 def _kernels_with_code(bif: Bif) -> dict[str, None]:
     if bif.code_object:
         return dict.fromkeys(source_name(symbol.name) for symbol in bif.code_object.kernel_symbols)
-    return dict.fromkeys(name for name in opencl.kernel_names(bif) if bif.part("image", name))
+    parts = bif.form.parts
+    return dict.fromkeys(name for name in opencl.kernel_names(bif) if parts.has("image", name))
 
 
 def _wrong_metadata(record: bytes, bits: int, wanted: int) -> str | None:

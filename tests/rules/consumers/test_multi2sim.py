@@ -43,7 +43,6 @@ def test_it_agrees_with_what_the_simulator_did():
         pointer("i64", "hl"),
         "value:v:i64:1:1:0",
         "memory:hwprivate:0",
-        "memory:datareqd",
         "",
     ],
 )

@@ -22,7 +22,7 @@ _MAJOR_OF_ONE_ISA = 7
 class Hsail31(Hsail):
     @cached_property
     def _image(self) -> SharedImage[CodeObject]:
-        return SharedImage("code object", CodeObject.parse, self.parts.get("code_object"))
+        return SharedImage("code object", CodeObject.parse, self.parts.view("code_object"))
 
     @property
     def code_object(self) -> CodeObject | None:
@@ -52,22 +52,21 @@ class Hsail31(Hsail):
         return super().target
 
     @cached_property
-    def _code(self) -> dict[str, bytes | None]:
-        kernels = self.code_object.kernels if self.code_object else ()
-        return {kernel.name: kernel.parts.get("image") for kernel in kernels}
+    def _names_with_code(self) -> dict[str, None]:
+        return dict.fromkeys(self.code_object.kernel_names() if self.code_object else ())
 
     def _add_code(self, kernels: dict[str, dict[str, bytes | None]]) -> None:
-        for name, image in self._code.items():
-            kernels.setdefault(name, {})["image"] = image
+        for kernel in self.code_object.kernels if self.code_object else ():
+            kernels.setdefault(kernel.name, {})["image"] = kernel.parts.get("image")
 
     def kernel_names(self) -> list[str]:
-        return list(dict.fromkeys([*super().kernel_names(), *self._code]))
+        return list(dict.fromkeys([*super().kernel_names(), *self._names_with_code]))
 
     def _decoder(self) -> Decoder:
         return partial(_decode, self._image.problems)
 
     def has_code(self, name: str) -> bool:
-        return self.code_object is None or name in self._code
+        return self.code_object is None or name in self._names_with_code
 
     def _headed(self, editor: "BifEditor", name: str) -> bytes:
         return editor.code_object.kernel(name)

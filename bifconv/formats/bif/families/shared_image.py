@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from bifconv.formats.bif.editor import BifEditor
 
 T = TypeVar("T")
+Data = TypeVar("Data", bound=Chunk)
 
 # A finalizer's debug sections embed the source and the BRIG.
 _DEBUG_SECTIONS = {".debug": {"debug"}, ".hsahldebug": {"debug", "source", "il"}}
@@ -27,8 +28,10 @@ _DEBUG_SECTIONS = {".debug": {"debug"}, ".hsahldebug": {"debug", "source", "il"}
 class SharedImage(Generic[T]):
     """An image that is decoded on first use. If that fails, `problems` says why."""
 
-    def __init__(self, label: str, decode: Callable[[bytes], T], data: bytes | None) -> None:
-        self._label, self._decode, self._data = label, decode, data
+    def __init__(self, label: str, decode: Callable[[Data], T], data: Data | None) -> None:
+        self._label = label
+        self._decode: Callable[..., T] = decode
+        self._data: Chunk | None = data
 
     @cached_property
     def _details(self) -> Details:
@@ -69,7 +72,7 @@ def strip_debug_sections(editor: "BifEditor", part: str, groups: set[str]) -> No
     with Context(place=part):
         if view is None or not debug_sections_in(view, groups):
             return
-        image = read(bytes(view))
+        image = read(view)
         inner = ElfEditor(image)
         for index, section in enumerate(image.sections):
             if section.size and is_debug_section(section.name, groups):
