@@ -23,9 +23,11 @@ class Task(NamedTuple):
 
 
 def mode_like(source: Input) -> int:
-    """`output.mode_like`, but quicker: the walk has already looked at the folders."""
-    if source.is_link or not source.folder_modes:
+    """The mode for an input's outputs. The folders count from the one that was named down."""
+    if source.is_link:
         return output.mode_like(source.path)
+    if not source.folder_modes:
+        return output.mode_of_copy(source.path)
     return permissions.file_mode(os.stat(source.path), source.folder_modes[-1])
 
 

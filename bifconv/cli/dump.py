@@ -24,7 +24,7 @@ def command(file: str, output: str, payload_files: bool, overwrite: bool) -> Non
     """Describe a BIF or CAL image in YAML that builds back to the same bytes."""
     from bifconv.descriptions.dump import dump, dump_with_files
     from bifconv.files.guard import Guard
-    from bifconv.files.output import mode_like, save_tree
+    from bifconv.files.output import mode_of_copy, save_tree
 
     if payload_files and output == "-":
         raise UsageError("--payload-files needs -o to name a file")
@@ -35,7 +35,7 @@ def command(file: str, output: str, payload_files: bool, overwrite: bool) -> Non
         guard = Guard([file], overwrite=False)
         for path in (name, *files):
             guard.check(os.path.join(folder, path))
-        save_tree(folder, files.items(), overwrite=overwrite, mode=mode_like(file))
+        save_tree(folder, files.items(), overwrite=overwrite, mode=mode_of_copy(file))
     else:
         text = dump(binary)
     terminal.write_result(output, text.encode(), [file], overwrite=overwrite)

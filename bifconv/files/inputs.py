@@ -113,7 +113,7 @@ def _is_same_folder(path: str, other: str) -> bool:
 
 def _mode_of(folder: _Folder) -> int:
     if not folder.modes_above:
-        return permissions.folder_mode_at(folder.path)
+        return permissions.folder_mode(os.stat(folder.path), permissions.OPEN_FOLDER)
     return permissions.folder_mode(os.stat(folder.path), folder.modes_above[-1])
 
 

@@ -194,7 +194,7 @@ def make_folder(path: str, *modes: int) -> None:
 
 
 def mode_like(*paths: str) -> int:
-    """The mode for what is made from these files: no more open than any of them.
+    """The mode for a list of these files, or of what is in them: no more open than any of them.
 
     A file in a private folder is private too. One call looks at each folder once, so give it
     all the files of a batch together. A file that is not there is ignored.
@@ -211,11 +211,21 @@ def mode_like(*paths: str) -> int:
     return mode
 
 
+def mode_of_copy(*paths: str) -> int:
+    """The mode for a file that is made from these named ones. Like cp, it heeds no folder."""
+    mode = OPEN_FILE
+    for path in paths:
+        if path != STANDARD_STREAM:
+            with contextlib.suppress(OSError, ValueError):
+                mode &= permissions.file_mode(os.stat(path), permissions.OPEN_FOLDER)
+    return mode
+
+
 def save_one(path: str, data: Buffer, inputs: list[str], *, overwrite: bool) -> bool:
     """`save` for a command with a single output, which is made from `inputs`."""
     Guard(inputs, overwrite=False).check(path)
     sweep(os.path.dirname(path))
-    return save(path, data, overwrite=overwrite, mode=mode_like(*inputs))
+    return save(path, data, overwrite=overwrite, mode=mode_of_copy(*inputs))
 
 
 def save_tree(

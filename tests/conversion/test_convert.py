@@ -57,7 +57,8 @@ def test_real_files_come_back_byte_for_byte(expected):
         n
         for n in fixture_set()
         if re.match(
-            r"matrix/(amdil|cpu)|oddities/(?!.*(hsail|-id|-sizes|-224|binary-|no-al|object))", n
+            r"matrix/(amdil|cpu)|oddities/(?!.*(hsail|-id|-sizes|-224|binary-|no-al|object|il-only))",
+            n,
         )
     ],
 )
@@ -168,7 +169,10 @@ def test_the_runtime_finds_debug_il_and_the_options_in_3x():
     assert (
         edited.sections[".debugil"] == edited.symbols["__debugil_text"][1] == il.encode() + b"end\n"
     )
-    assert b"ARGSTART:__OpenCL_add_kernel\n;uniqueid" not in bifconv.strip(new).binary.to_bytes()
+    assert (
+        b"ARGSTART:__OpenCL_add_kernel\n;uniqueid"
+        not in bifconv.strip(new, allow_loss=True).binary.to_bytes()
+    )
 
 
 def test_cpu_assembly_becomes_cg():

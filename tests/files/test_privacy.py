@@ -108,3 +108,10 @@ def test_a_report_is_as_private_as_any_file_in_it(run, tree, public):
     assert report_mode(tree / "open/k") == 0o644
     assert report_mode(tree) == 0o600
     assert report_mode(tree / "open/k") == 0o600
+
+
+def test_folders_above_the_named_one_do_not_count_for_a_copy(run, tree, public):
+    tree.chmod(0o700)
+    run("convert", tree / "open", "--to", "3.0", "-o", public / "folder")
+    run("convert", tree / "open/k", "--to", "3.0", "-o", public / "file")
+    assert [mode(public / name) for name in ("folder", "folder/k", "file")] == [0o755, 0o644, 0o644]

@@ -89,13 +89,8 @@ def test_kernels_as_a_data_frame():
     frame = pd.DataFrame(kernel.to_dict() for kernel in binary.kernels)
     assert frame[["name", "vgprs"]].to_numpy().tolist() == [["a", 1], ["b", 9]]
     public = {name for name in dir(binary.kernels[0]) if not name.startswith("_")}
-    assert public - set(frame.columns) <= {
-        "parts",
-        "records",
-        "binary_il",
-        "to_dict",
-        "disassemble",
-    }
+    raw = {"parts", "records", "binary_il", "stored_il", "rsrc1"}
+    assert public - set(frame.columns) == {*raw, "to_dict"}
 
 
 def test_classify_takes_anybodys_symbols_or_one_name():

@@ -208,7 +208,7 @@ def test_real_symbols_without_a_size():
 
 def test_a_notes_owner_may_leave_out_its_nul():
     binary = code_object(version=1)
-    data = re.sub(rb"(?s)\4\0\0\0(.{8}AMD\0)", b"\3\0\0\0\\1", binary.to_bytes())
+    data = re.sub(b"(?s)\4\0\0\0(?=.{8}AMD\0)", b"\3\0\0\0", binary.to_bytes())
     assert data != binary.to_bytes()
     assert (bifconv.load(data).version, bifconv.load(data).target) == ("1", "gfx803")
 
