@@ -5,8 +5,9 @@
 The default is BIFCONV_ROCRAND, the library of Debian's librocrand1. That of librocsparse0 has far
 more code.
 
-Times are CPU times. Each of ours is taken in a new process, so that it includes loading the
-opcode table and filling every cache, but not starting Python or importing the package.
+Times are CPU times. In the first table, each of ours is taken in a new process, so that it
+includes loading the opcode table and filling every cache, but not starting Python or importing the
+package.
 """
 
 import os
@@ -94,6 +95,27 @@ def beside_llvm(kernels, folder):
     table(title, ("Job", "Each instruction", "Times as fast"), rows)
 
 
+def through_the_command(kernels, folder):
+    code = b"".join(kernels)
+    count = len(gcn.disassemble(code, PROCESSOR))
+    for_llvm = object_file(folder / "full.o", code)
+    ours = [sys.executable, "-m", "bifconv"]
+    small = folder / "small.code"
+    small.write_bytes(code[-4:])
+    lines = {
+        "llvm-objdump -d": ["llvm-objdump", "-d", f"--mcpu={PROCESSOR}", for_llvm],
+        "bifconv disasm": [*ours, "disasm", "--chip", PROCESSOR, for_llvm.with_suffix(".code")],
+        "bifconv disasm, of one instruction": [*ours, "disasm", "--chip", PROCESSOR, small],
+    }
+    rounds = [[child_seconds(line) for line in lines.values()] for _ in range(ROUNDS)]
+    medians = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    rows = [
+        (name, duration(seconds), f"{medians[0] / seconds:.1f}")
+        for name, seconds in zip(lines, medians, strict=True)
+    ]
+    table(f"The commands, on {count:,} instructions", ("Command", "Time", "Times as fast"), rows)
+
+
 def growth(kernels):
     code = b"".join(kernels)
     noise = random.Random(0).randbytes(3_000_000)
@@ -111,6 +133,7 @@ def main():
     kernels = real_kernels(sys.argv[1] if sys.argv[1:] else os.environ["BIFCONV_ROCRAND"])
     with tempfile.TemporaryDirectory() as folder:
         beside_llvm(kernels, Path(folder))
+        through_the_command(kernels, Path(folder))
     growth(kernels)
 
 

@@ -14,7 +14,7 @@ import yaml
 
 import bifconv
 from bifconv.rules import SEVERITIES
-from tests.support import ROOT, posix_only, validator
+from tests.support import ROOT, posix_only, tool, validator
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?ms)^```(\w+)\n(.*?)^```")
@@ -23,6 +23,8 @@ BLOCK = re.compile(r"(?ms)^```(\w+)\n(.*?)^```")
 def console(text, _):
     path = os.path.dirname(sys.executable) + os.pathsep + os.environ["PATH"]
     for line, expected in re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", text):
+        if line.startswith("llvm-"):
+            tool(line.split()[0])
         both = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         printed = subprocess.run(line, shell=True, env=os.environ | {"PATH": path}, **both).stdout
         assert doctest.OutputChecker().check_output(expected, printed, doctest.ELLIPSIS), printed

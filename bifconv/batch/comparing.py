@@ -37,6 +37,7 @@ def diff_files(
     new: PathLike,
     *,
     ignore_version: bool = False,
+    code: bool = False,
     jobs: int | None = None,
     executor: Executor | None = None,
 ) -> Iterator[Comparison]:
@@ -54,7 +55,7 @@ def diff_files(
     for folder in folders:
         if not os.path.isdir(folder):
             raise UsageError("it is not a folder; compare two files or two folders", folder)
-    work = partial(_compare, ignore_version)
+    work = partial(_compare, ignore_version, code)
     return pool.run(work, _pairs(*folders), _failure, jobs=jobs, executor=executor)
 
 
@@ -68,14 +69,14 @@ def _pairs(old: str, new: str) -> Iterator[_Pair]:
         yield _Pair(os.path.join(old, found.relative), found.path, None, found)
 
 
-def _compare(ignore_version: bool, pair: _Pair) -> Comparison:
+def _compare(ignore_version: bool, code: bool, pair: _Pair) -> Comparison:
     try:
         old, new = _binary(pair.old), _binary(pair.new)
         _require_whole(old or new)
         if old is None or new is None:
             return _alone(pair, old, new, ignore_version)
         with Context(pair.new_path):
-            differences = diff(old, new, ignore_version=ignore_version)
+            differences = diff(old, new, ignore_version=ignore_version, code=code)
         if differences:
             _require_whole(new)
     except BifError as error:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from bifconv.batch.comparing import Comparison
 
 _SAME, _DIFFERENT, _TROUBLE = 0, 1, 2
+_LINE_COLOURS = {"-": "red", "+": "green", "@": "cyan"}
 
 
 @click.command(
@@ -32,28 +33,32 @@ _SAME, _DIFFERENT, _TROUBLE = 0, 1, 2
     is_flag=True,
     help="Compare the content alone, and not what a conversion changes.",
 )
+@click.option("--code", is_flag=True, help="Add a unified diff of each kernel's instructions.")
 @options.jobs
 @options.as_json
-def command(a: str, b: str, ignore_version: bool, jobs: int | None, as_json: bool) -> None:
+def command(
+    a: str, b: str, ignore_version: bool, code: bool, jobs: int | None, as_json: bool
+) -> None:
     """Compare two binaries kernel by kernel, or two folders of them.
 
     Exits as diff does: 0 if they are the same, 1 if they differ, 2 for trouble.
     """
     try:
         if os.path.isdir(a) or os.path.isdir(b):
-            exit_code = _compare_folders(a, b, ignore_version, jobs, as_json)
+            exit_code = _compare_folders(a, b, ignore_version, code, jobs, as_json)
         else:
-            exit_code = _compare_files(a, b, ignore_version, as_json)
+            exit_code = _compare_files(a, b, ignore_version, code, as_json)
         terminal.flush()
     except BifError as error:
         raise UsageError(error.reason, error.file) from error.__cause__
     click.get_current_context().exit(exit_code)
 
 
-def _compare_files(a: str, b: str, ignore_version: bool, as_json: bool) -> int:
+def _compare_files(a: str, b: str, ignore_version: bool, code: bool, as_json: bool) -> int:
     from bifconv.analysis.diff import diff
 
-    differences = diff(batches.load_named(a), batches.load_named(b), ignore_version=ignore_version)
+    old, new = batches.load_named(a), batches.load_named(b)
+    differences = diff(old, new, ignore_version=ignore_version, code=code)
     if as_json:
         _show_json(a, b, differences)
     else:
@@ -61,11 +66,13 @@ def _compare_files(a: str, b: str, ignore_version: bool, as_json: bool) -> int:
     return _DIFFERENT if differences else _SAME
 
 
-def _compare_folders(a: str, b: str, ignore_version: bool, jobs: int | None, as_json: bool) -> int:
+def _compare_folders(
+    a: str, b: str, ignore_version: bool, code: bool, jobs: int | None, as_json: bool
+) -> int:
     from bifconv.batch.comparing import NOT_CONVERTED, diff_files
 
     tally = batches.Tally()
-    results = diff_files(a, b, ignore_version=ignore_version, jobs=jobs)
+    results = diff_files(a, b, ignore_version=ignore_version, code=code, jobs=jobs)
     for result in tally.watch(results, [a], b, bar=batches.prints_elsewhere()):
         if result.error == NOT_CONVERTED:
             terminal.tell(f"{result.input}: {result.error}", fg="yellow")
@@ -107,6 +114,8 @@ def _show_json(a: str, b: str, differences: list["Difference"]) -> None:
 
 
 def _show(differences: list["Difference"], indent: str) -> None:
+    from bifconv.analysis.diff import INSTRUCTIONS
+
     ink = Ink(terminal.has_colour(sys.stdout))
     for kernel, group in groupby(differences, lambda difference: difference.kernel):
         margin = indent
@@ -114,6 +123,10 @@ def _show(differences: list["Difference"], indent: str) -> None:
             terminal.show(f"{indent}kernel {ink(kernel, bold=True)}")
             margin += "  "
         for difference in group:
+            if kernel is not None and difference.field == INSTRUCTIONS:
+                for line in difference.b:
+                    terminal.show(margin + ink(line, fg=_LINE_COLOURS.get(line[0])))
+                continue
             old, new = ink(_side(difference.a), fg="red"), ink(_side(difference.b), fg="green")
             terminal.show(f"{margin}{ink(difference.field)}: {old} -> {new}")
 

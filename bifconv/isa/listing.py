@@ -65,6 +65,10 @@ class Listing(Sequence[Instruction]):
     def comparable_lines(self) -> list[str]:
         """One line for each item, without the addresses that change when code moves."""
 
+    def exact_lines(self) -> list[str]:
+        """Lines that show what `comparable_lines` leaves out."""
+        return str(self).splitlines()
+
     @abstractmethod
     def _make_instructions(self) -> list[Instruction]: ...
 

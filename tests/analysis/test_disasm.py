@@ -131,8 +131,7 @@ def test_a_folder_skips_what_has_no_code_to_list(tmp_path):
 
 
 def test_a_bundle_names_the_kernels_that_it_leaves_out():
-    bundles = [bifconv.load(path) for path in real("llvm").iterdir() if "bundle" in path.name]
-    bundle = next(b for b in bundles if any(k.target == "gfx803" for k in b.kernels))
+    bundle = bifconv.load(real("llvm/host-two-plain.so"))
     kernels = as_json(bundle.path)
     assert {"instructions" in kernel for kernel in kernels} == {True, False}
     assert all("llvm-objdump" in kernel["problem"] for kernel in kernels if "problem" in kernel)

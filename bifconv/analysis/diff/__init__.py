@@ -24,6 +24,8 @@ from bifconv.formats.loading import Source, load
 from bifconv.model import Binary, Kernel
 
 DIFF_VERSION = 1
+INSTRUCTIONS = "instructions"
+"""The field that has the lines of a unified diff in `b`."""
 
 ChangesByOwner = dict[str | None, list[Change]]
 """By kernel, with those of the whole program under None."""
@@ -54,15 +56,20 @@ class Difference(NamedTuple):
     b: Any
 
 
-def diff(a: Source, b: Source, *, ignore_version: bool = False) -> list[Difference]:
+def diff(
+    a: Source, b: Source, *, ignore_version: bool = False, code: bool = False
+) -> list[Difference]:
     """What differs between two binaries, each a `Binary`, a path, bytes or an open file.
 
     Files with different bytes have a difference, unless only the layout of a 3.1 file's code object
     differs. With `ignore_version` the list is empty if all the content is the same: the version,
     the layout and all that a conversion changes are left out.
+
+    With `code`, a kernel whose machine code differs also has the field `instructions`. Its `b` is
+    the lines of a unified diff.
     """
     left, right = load(a), load(b)
-    found = _differences(left, right, ignore_version)
+    found = _differences(left, right, ignore_version, code)
     if found or ignore_version or left.to_bytes() == right.to_bytes():
         return found
     return [] if _is_repacked(left, right) else [_other_bytes(left, right)]
@@ -80,17 +87,17 @@ def _other_bytes(a: Binary, b: Binary) -> Difference:
     return Difference(None, OTHER_BYTES, digest(a.to_bytes()), digest(b.to_bytes()))
 
 
-def _differences(a: Binary, b: Binary, ignore_version: bool) -> list[Difference]:
+def _differences(a: Binary, b: Binary, ignore_version: bool, code: bool) -> list[Difference]:
     if a.to_bytes() == b.to_bytes():
         return []
     changes = list(compare(_program(a, ignore_version), _program(b, ignore_version)))
     by_owner = _changes_by_owner(a, b) if a.format == b.format else {}
     found = _listed(None, changes + by_owner.get(None, []))
     if a.format in _CONTAINERS and a.format == b.format:
-        found += _members(a, b, ignore_version)
+        found += _members(a, b, ignore_version, code)
     elif a.format != b.format or any(by_owner.values()):
         # Otherwise the kernels need not even be decoded.
-        found += _kernels(a, b, by_owner)
+        found += _kernels(a, b, by_owner, code)
     if not found and a.format == "code-object":
         # Its code may rely on where things lie, so no byte of it is mere layout.
         return [_other_bytes(a, b)]
@@ -134,7 +141,7 @@ def _contents(binary: Binary) -> Contents:
     return {None: bundles.contents(binary)}
 
 
-def _kernels(a: Binary, b: Binary, by_owner: ChangesByOwner) -> Iterator[Difference]:
+def _kernels(a: Binary, b: Binary, by_owner: ChangesByOwner, code: bool) -> Iterator[Difference]:
     old, new = _by_name(a), _by_name(b)
     # Elsewhere a kernel's arguments or code lie in a part that all the kernels share.
     has_own_parts = a.format == b.format == "bif" and "cpu" not in (a.family, b.family)
@@ -148,6 +155,11 @@ def _kernels(a: Binary, b: Binary, by_owner: ChangesByOwner) -> Iterator[Differe
         if name in old and (by_owner.get(name) or not has_own_parts):
             changes += compare(kernels.summary(old[name]), kernels.summary(new[name]))
         yield from _listed(name, changes + by_owner.get(name, []))
+        if code and name in old and old[name].code != new[name].code:
+            # Imported here: a plain comparison decodes no code.
+            from bifconv.analysis.diff import instructions
+
+            yield Difference(name, INSTRUCTIONS, None, instructions.between(old[name], new[name]))
 
 
 def _by_name(binary: Binary) -> dict[str, Kernel]:
@@ -155,14 +167,14 @@ def _by_name(binary: Binary) -> dict[str, Kernel]:
     return {names.unique(kernel.name): kernel for kernel in binary.kernels}
 
 
-def _members(a: Binary, b: Binary, ignore_version: bool) -> Iterator[Difference]:
+def _members(a: Binary, b: Binary, ignore_version: bool, code: bool) -> Iterator[Difference]:
     """A kernel is named with its target, and any other field with its member's label."""
     old, new = dict(a.members), dict(b.members)
     for label in old | new:
         if label not in old or label not in new:
             yield Difference(None, label, _presence(label in old), _presence(label in new))
             continue
-        for found in _differences(old[label], new[label], ignore_version):
+        for found in _differences(old[label], new[label], ignore_version, code):
             if found.kernel is not None and a.format == "bundle":
                 yield found._replace(kernel=f"{found.kernel} [{old[label].target}]")
             else:

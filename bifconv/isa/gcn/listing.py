@@ -74,6 +74,9 @@ class GcnListing(Listing):
             lines[index] = re.sub("0x[0-9a-f]+", "<relative address>", lines[index])
         return lines
 
+    def exact_lines(self) -> list[str]:
+        return self._labelled_lines(self._labels())
+
     def _make_instructions(self) -> list[Instruction]:
         lines = self._labelled_lines(self._labels())
         words = {}
