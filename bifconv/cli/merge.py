@@ -3,7 +3,7 @@
 import click
 
 from bifconv.cli import batches, options, terminal
-from bifconv.errors import BifError, UsageError
+from bifconv.errors import UsageError
 from bifconv.text import counted
 
 
@@ -34,12 +34,8 @@ def command(
         raise UsageError("standard input can be read only once")
     terminal.require_pipe_for_binary(output)
     binaries = [batches.load_named(file, only_bif=True) for file in files]
-    try:
-        merged, changes = merge(binaries, kernels, allow_loss=allow_loss)
-    except UsageError as error:
-        # The command line was well formed; it is these files that do not fit it.
-        raise BifError(error.reason, error.file) from None
+    merged, changes = merge(binaries, kernels, allow_loss=allow_loss)
     terminal.write_result(output, merged.to_bytes(), list(files), overwrite=overwrite)
     for change in changes:
         terminal.tell(f"  {change}")
-    terminal.tell(f"{counted(len(merged.kernels), 'kernel')} in {output}")
+    terminal.tell(f"{counted(len(merged.form.kernel_names()), 'kernel')} in {output}")

@@ -1,9 +1,8 @@
 """Conversion. Each target is a list of steps, and the rules check what comes out."""
 
 from collections.abc import Iterable
-from functools import partial
 
-from bifconv.conversion import consumers, siblings, versions
+from bifconv.conversion import consumers, versions
 from bifconv.conversion.target import Target, parse_target
 from bifconv.errors import Context, RefusedError
 from bifconv.formats.loading import Source, load_bif
@@ -24,9 +23,9 @@ def convert(
     """Convert a BIF for a version, a chip or a consumer. These targets combine.
 
     `to` is "2.0", "2.1", "3.0" or "3.1". `chip` is another chip of the same GCN generation.
-    `consumer` is "multi2sim" or "amd-runtime"; `driver` names one of AMD's, by default the last.
-    `kernels` keeps only some. AMDIL output in 3.x also has the 2.x names that AMD's runtime looks
-    for, unless `runtime_aliases` is false.
+    `consumer` is "multi2sim" or "amd-runtime"; `driver` names one of AMD's, by default the last,
+    and implies "amd-runtime". `kernels` keeps only some. AMDIL output in 3.x also has the 2.x names
+    that AMD's runtime looks for, unless `runtime_aliases` is false.
 
     Returns the new `binary`, which has been read back and compared with the old, and the list of
     `changes`. Raises LossError if something would be lost, unless `allow_loss`, and RefusedError
@@ -51,18 +50,27 @@ def convert_to(binary: Source, target: Target, allow_loss: bool) -> Result:
         version = target.version or source.version
         revision = Revision(source)
         if target.kernels:
-            from bifconv.conversion.selection import keep_only
+            from bifconv.conversion.selection import split
 
-            revision.apply(partial(keep_only, names=target.kernels))
-        # Only 3.1 can name every HSAIL chip, so the chip changes while the file is in that version.
-        if version == "3.1":
-            versions.change(revision, target)
-        if target.chip:
-            revision.apply(partial(siblings.move, chip=target.chip))
-        if version != "3.1":
-            versions.change(revision, target)
+            split(revision, target.kernels)
+        _change_chip_and_version(revision, target)
         revision.apply(*consumers.steps(target))
         if version not in revision.current.versions:
             raise RefusedError(f"the result would read back as version {revision.current.version}")
         consumers.require_loadable(revision.current, target)
         return revision.finish(allow_loss=allow_loss, may_stop_loading=not target.runtime_aliases)
+
+
+def _change_chip_and_version(revision: Revision, target: Target) -> None:
+    if target.chip is None:
+        versions.change(revision, target)
+        return
+    from bifconv.conversion.siblings import move
+
+    # Only 3.1 can name every HSAIL chip, so the chip changes while the file is in that version.
+    if target.version == "3.1":
+        versions.change(revision, target)
+        move(revision, target.chip)
+    else:
+        move(revision, target.chip)
+        versions.change(revision, target)

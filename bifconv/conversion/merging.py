@@ -1,40 +1,38 @@
 """One BIF from the kernels of several, or from some kernels of one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import NamedTuple, cast
 
-from bifconv.conversion import selection, versions
+from bifconv.conversion import leftovers, selection, versions
 from bifconv.conversion.joining import Joiner
-from bifconv.conversion.target import Target
+from bifconv.conversion.target import Target, parse_kernels
 from bifconv.errors import Context, RefusedError, UsageError
 from bifconv.formats.bif.editor import BifEditor
 from bifconv.formats.bif.file import Bif
 from bifconv.formats.loading import Source, is_source, load_bif
-from bifconv.model import Kernel
 from bifconv.payloads import binary_metadata
 from bifconv.payloads.binary_metadata import BinaryMetadata
 from bifconv.rules.consumers.drivers import DRIVERS, Driver
 from bifconv.rules.revision import Result, Revision
-from bifconv.text import counted, listed, split_commas
+from bifconv.text import counted, listed
 
 _LANGUAGE = re.compile(r"-cl-std=CL2\.\d")
+_ADDRESSES_64 = b";memory:64bitABI"
+_PARTS_OF_KERNELS = ("function_metadata", "constants", "code_object")
+"""What goes along with a kernel, though the kernel does not own it."""
 
 
 class _Share(NamedTuple):
-    """A file, and the kernels that it gives."""
+    """A file that is cut down to the kernels that it gives."""
 
-    bif: Bif
-    names: list[str]
+    revision: Revision
+    label: str
 
     @property
-    def label(self) -> str:
-        return self.bif.path or f"the file with {self.names[0]}"
-
-    def kernels(self) -> list[Kernel]:
-        wanted = set(self.names)
-        return [kernel for kernel in self.bif.kernels if kernel.name in wanted]
+    def bif(self) -> Bif:
+        return self.revision.current
 
 
 def merge(
@@ -46,119 +44,178 @@ def merge(
     """One BIF of the named `kernels`, or of all, from files for one chip, family and bitness.
 
     With one file, it splits. The result has the version and the options of the first file that
-    gives a kernel. Whole-program source and IR no longer describe it, so they are left out.
+    gives a kernel or, if some code uses the data of its code object, of the first such file.
+    Whole-program source and IR no longer describe it, so they are left out.
     """
+    wanted = set(parse_kernels(kernels))
     sources = [binaries] if is_source(binaries) else cast(Iterable[Source], binaries)
     files = [load_bif(source) for source in sources]
     if not files:
         raise UsageError("nothing to merge: give at least one file")
     _require_alike(files)
-    first, *others = shares = _shares(files, [name.strip() for name in split_commas(kernels or ())])
-    # A code object's data cannot move to another, so the file that has some takes the others in.
-    base = next((share for share in shares if _has_relocations(share.bif)), first)
-    with Context(base.bif.path):
-        revision = Revision(base.bif)
-        revision.apply(partial(selection.keep_only, names=base.names))
-        if others:
-            selection.require_independent(base.bif, base.kernels())
-            donors = [_as_donor(revision, share) for share in shares if share is not base]
-            revision.apply(selection.leave_out_program, partial(_join, donors=donors))
+    shares = list(_shares(files, wanted))
+    # A code object's data cannot move to another, so the file that uses some takes the others in.
+    base = next((share for share in shares if selection.uses_inner_data(share.bif)), shares[0])
+    revision = base.revision
+    with Context(revision.source.path):
+        if len(shares) > 1:
+            _take_in(base, [share for share in shares if share is not base])
+        if revision.current is not revision.source:
+            selection.complete_program(revision)
         return revision.finish(allow_loss=allow_loss)
 
 
 def _require_alike(files: list[Bif]) -> None:
-    def traits(bif: Bif) -> str:
-        return (
-            f"{bif.bits}-bit {bif.family.upper()} for {bif.chip or bif.target or 'no known chip'}"
-        )
-
     first, *others = files
+    expected = _traits(first)
     for other in others:
-        if traits(other) != traits(first):
+        if _traits(other) != expected:
             raise RefusedError(
-                f"it is {traits(other)}, and {first.path or 'the first file'} is {traits(first)}",
+                f"it is {_traits(other)}, and {first.path or 'the first file'} is {expected}",
                 other.path,
             )
 
 
-def _shares(files: list[Bif], named: list[str]) -> list[_Share]:
-    wanted = set(named)
-    givers: dict[str, _Share] = {}
-    shares = []
-    for bif in files:
+def _traits(bif: Bif) -> str:
+    """What all the kernels of a program must have in common."""
+    traits = f"{bif.bits}-bit {bif.family.upper()} for {bif.chip or bif.target or 'no known chip'}"
+    if bif.bits == 32:
+        metadata = bif.form.parts.by_owner("metadata").values()
+        if any(_ADDRESSES_64 in data for data in metadata):
+            return f"{traits} with 64-bit addresses"
+    return traits
+
+
+def _shares(files: list[Bif], wanted: set[str]) -> Iterator[_Share]:
+    """Each file that gives a kernel."""
+    present = [name for bif in files for name in bif.form.kernel_names()]
+    with Context(files[0].path if len(files) == 1 else None):
+        selection.require_present(wanted, present)
+    givers: dict[str, str] = {}
+    for number, bif in enumerate(files, start=1):
+        label = bif.path or f"file {number}"
         names = [name for name in bif.form.kernel_names() if not wanted or name in wanted]
-        if not names and not wanted:
-            raise RefusedError("it has no kernel to give; its IR cannot be merged", bif.path)
-        share = _Share(bif, names)
-        for name in names:
-            if name in givers:
-                raise RefusedError(
-                    f"kernel {name} is also in {givers[name].label}; "
-                    "`bifconv replace --rename` gives one of them another name",
-                    bif.path,
-                )
-            givers[name] = share
-        if names:
-            shares.append(share)
-    if absent := wanted - givers.keys():
-        present = listed(name for bif in files for name in bif.form.kernel_names()) or "none"
-        raise UsageError(
-            f"no kernel is called {listed(sorted(absent))}; the kernels are: {present}"
-        )
-    return shares
+        if wanted and not names:
+            continue
+        with Context(bif.path):
+            if not names:
+                raise RefusedError("it has no kernel to give; its IR cannot be merged")
+            for name in names:
+                if name in givers:
+                    raise RefusedError(
+                        f"kernel {name} is also in {givers[name]}; "
+                        "`bifconv replace --rename` gives one of them another name"
+                    )
+                givers[name] = label
+            revision = Revision(bif)
+            selection.keep_only(revision, names)
+        yield _Share(revision, label)
 
 
-def _has_relocations(bif: Bif) -> bool:
-    return bool(bif.code_object and bif.code_object.relocations)
+def _take_in(base: _Share, donors: list[_Share]) -> None:
+    revision = base.revision
+    selection.require_separable(revision.source)
+    if revision.current is revision.source:
+        revision.apply(leftovers.empty_inner_debug_sections)
+        revision.apply(leftovers.leave_out_program)
+    revision.changes = _labelled(base, revision.changes)
+    driver = _driver_of(base.bif)
+    for donor in donors:
+        source = donor.revision.source
+        with Context(source.path):
+            selection.require_separable(source)
+            _require_same_loader(base, donor)
+            revision.add_donor(source)
+            revision.changes += _labelled(donor, _fit(donor, base.bif, driver))
+        revision.losses += dict.fromkeys(donor.revision.losses)
+    revision.apply(partial(_join, base=base, donors=donors))
 
 
-def _as_donor(revision: Revision, share: _Share) -> _Share:
-    """A share whose file has the version, and the form of metadata, of the file that takes it."""
-    base = revision.source
-    with Context(share.bif.path):
-        selection.require_independent(share.bif, share.kernels())
-        _compare_options(revision, share)
-        revision.add_donor(share.bif)
-        converted = Revision(share.bif)
-        converted.apply(partial(selection.keep_only, names=share.names))
-        # Only the kernels are taken, so the file type of 2.1 need not survive in 2.0.
-        version = "2.1" if base.version == "2.0" else base.version
-        versions.change(converted, Target(version, driver=_driver_of(base)))
-    revision.losses += converted.losses
-    if left_out := dict.fromkeys(part for part, _ in selection.whole_program_parts(share.bif)):
-        revision.changes.append(f"left out of {share.label}: {listed(left_out)}")
-    return share._replace(bif=converted.current.named(share.bif.path))
+def _labelled(share: _Share, changes: list[str]) -> list[str]:
+    return [f"{share.label}: {change}" for change in changes]
 
 
-def _compare_options(revision: Revision, share: _Share) -> None:
-    ours, theirs = revision.source.compile_options or "", share.bif.compile_options or ""
-    if _LANGUAGE.search(theirs) and not _LANGUAGE.search(ours):
+def _require_same_loader(base: _Share, donor: _Share) -> None:
+    ours, theirs = base.bif.compile_options or "", donor.bif.compile_options or ""
+    if base.bif.family == "hsail" and _LANGUAGE.search(theirs) and not _LANGUAGE.search(ours):
         raise RefusedError(
             "its options choose OpenCL 2, by which the runtime picks its loader, and those of "
-            f"{revision.source.path or 'the first file'} do not; name this file first"
+            f"{base.label} do not; name this file first"
         )
-    if ours != theirs and theirs.strip():
-        revision.changes.append(f"left out the compile options of {share.label}")
+
+
+def _fit(donor: _Share, base: Bif, driver: Driver | None) -> list[str]:
+    """Give a donor the version and the form of metadata of `base`. Returns what to say of it."""
+    old = donor.bif
+    changes = list(donor.revision.changes)
+    if old.family == "amdil":
+        # Only the kernels are taken, so the file type and the aliases do not matter.
+        version = "2.1" if base.version == "2.0" else base.version
+        versions.change(donor.revision, Target(version, runtime_aliases=False))
+    else:
+        versions.change(donor.revision, Target(base.version, driver=driver))
+        donor.revision.losses += _lost_hints(old, donor.bif)
+    if base.version not in old.versions:
+        changes.append(f"converted from {old.version} to {base.version}")
+    if left_out := _left_behind(donor.bif, base):
+        changes.append(f"left out {listed(left_out)}")
+    return changes
+
+
+def _lost_hints(old: Bif, new: Bif) -> Iterator[str]:
+    """A conversion keeps hints in bifconv's note, but the note of a donor is not taken."""
+    if old.version == new.version:
+        return
+    # Imported here: these need pydantic, which is slow to import.
+    from bifconv.conversion.hsail_metadata import lost_hints
+    from bifconv.formats.bif.carried_facts import MetadataFacts
+
+    converted = new.form.parts.by_owner("metadata")
+    for name, data in old.form.parts.by_owner("metadata").items():
+        if data:
+            before = MetadataFacts.of(binary_metadata.decode(data))
+            after = MetadataFacts.of(binary_metadata.decode(converted[name]))
+            yield from lost_hints(before, after, name)
+
+
+def _left_behind(donor: Bif, base: Bif) -> list[str]:
+    """What a donor has that does not go along with its kernels, and that `base` has not too."""
+    kernels, parts = set(donor.form.kernel_names()), donor.form.parts
+    found = []
+    for part, owner in parts:
+        is_taken = part in _PARTS_OF_KERNELS or (owner in kernels and part in base.layout)
+        if is_taken or not parts.has(part, owner):
+            continue
+        if parts.get(part, owner) != base.form.parts.get(part, owner):
+            found.append(part)
+    if donor.stamp not in (None, base.stamp):
+        found.append("stamp")
+    if donor.code_object and not selection.uses_inner_data(donor):
+        found += donor.code_object.data_sections
+    return [*dict.fromkeys(found), *leftovers.unknown_content(donor)]
 
 
 def _driver_of(bif: Bif) -> Driver | None:
-    """A driver that reads the form of binary metadata which a file has."""
-    for kernel in bif.kernels:
-        record = kernel.records.get("metadata")
-        if not isinstance(record, BinaryMetadata):
-            continue
-        for driver in DRIVERS:
-            size = binary_metadata.struct_size(record.bits, driver.metadata_form)
-            if size == record.header.struct_size and driver.hsail_version == bif.version:
-                return driver
-        break
+    """A driver that reads the form of binary metadata which an HSAIL file has."""
+    if bif.family != "hsail":
+        return None
+    record = bif.kernels[0].records.get("metadata")
+    if not isinstance(record, BinaryMetadata):
+        return None
+    for driver in DRIVERS:
+        size = binary_metadata.struct_size(record.bits, driver.metadata_form)
+        if size == record.header.struct_size and driver.hsail_version == bif.version:
+            return driver
     return None
 
 
-def _join(editor: BifEditor, donors: list[_Share]) -> None:
-    joiner = Joiner(editor)
+def _join(editor: BifEditor, base: _Share, donors: list[_Share]) -> None:
+    joiner = Joiner(editor, base.label)
     for donor in donors:
-        with Context(donor.bif.path):
-            joiner.add(donor.bif, donor.kernels())
-        editor.changes.append(f"added {counted(len(donor.names), 'kernel')} from {donor.label}")
+        with Context(donor.revision.source.path):
+            joiner.add(donor.label, donor.bif)
+        count = counted(len(donor.bif.kernels), "kernel")
+        editor.changes.append(f"added {count} from {donor.label}")
+        if selection.uses_inner_data(donor.bif):
+            editor.changes.append(f"{donor.label} and {base.label} now share their equal data")
     joiner.finish()

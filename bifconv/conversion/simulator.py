@@ -34,6 +34,8 @@ def fit_metadata(editor: BifEditor) -> None:
         metadata = kernel.records.get("metadata")
         if not isinstance(metadata, TextMetadata) or not kernel.parts.get("metadata"):
             continue
+        if not any(multi2sim.metadata_obstacles(metadata.lines)):
+            continue
         fitter = _Fitter(kernel, has_only_data_0)
         lines = [fitted for line in metadata.lines if (fitted := fitter.fit(line))]
         if lines != list(metadata.lines):
@@ -42,6 +44,16 @@ def fit_metadata(editor: BifEditor) -> None:
         editor.losses += [f"{meaning} of {kernel.name}" for meaning in fitter.lost]
     for rewrite, count in rewrites.items():
         editor.changes.append(f"{rewrite} in the metadata of {counted(count, 'kernel')}")
+    if rewrites and not has_only_data_0:
+        _remove_unread_data_0(editor)
+
+
+def _remove_unread_data_0(editor: BifEditor) -> None:
+    """`;memory:datareqd` must stay for the other data, and would now seem to mean this too."""
+    source = editor.source
+    if 0 in source.constants and not any(map(multi2sim.reads_data_0, source.kernels)):
+        editor.remove_part("constants", "0")
+        editor.changes.append("left out constant data 0, which no kernel reads")
 
 
 class _Fitter:
@@ -58,7 +70,8 @@ class _Fitter:
         if key == "pointer":
             return self._pointer(line, values)
         if line == _DATA_REQUIRED and self._has_only_data_0:
-            # Drivers mark every kernel of a program that has constant data.
+            # Drivers mark every kernel of a program that has constant data. Without `;cbid`, the
+            # mark would say that this one reads it.
             if multi2sim.reads_data_0(self._kernel):
                 return line
             key = _DATA_REQUIRED

@@ -45,8 +45,12 @@ def renamed(data: bytes, old: str, new: str) -> bytes:
 
 def with_block_names(data: bytes, new_names: Mapping[str, str]) -> bytes:
     """Metadata or IL with other names in the first and last lines of some functions' blocks."""
-    replacements = {text.encode(old): text.encode(new) for old, new in new_names.items()}
-    return _BLOCK_NAME.sub(lambda match: match[1] + replacements.get(match[2], match[2]), data)
+
+    def rename(match: re.Match[bytes]) -> bytes:
+        old = text.decode(match[2])
+        return match[1] + text.encode(new_names.get(old, old))
+
+    return _BLOCK_NAME.sub(rename, data)
 
 
 def unique_id(data: bytes) -> int | None:
@@ -57,7 +61,8 @@ def unique_id(data: bytes) -> int | None:
 
 def with_function_ids(data: bytes, new_ids: Mapping[int, int]) -> bytes:
     """Text metadata or IL with functions renumbered."""
-    replacements = {b"%d" % old: b"%d" % new for old, new in new_ids.items()}
+    mentioned = [old for old in function_ids(data) if old in new_ids]
+    replacements = {b"%d" % old: b"%d" % new_ids[old] for old in mentioned}
 
     def renumber(match: re.Match[bytes]) -> bytes:
         numbers = [replacements.get(number, number) for number in match[2].split(b":")]

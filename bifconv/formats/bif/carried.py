@@ -4,6 +4,7 @@ A conversion between HSAIL 3.0 and 3.1 writes it into `.note`, and the way back 
 Its owner is `bifconv`, its type is the version of its format, and its data is JSON.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from bifconv.errors import BifError, RefusedError
 from bifconv.formats.bif.editor import BifEditor
 from bifconv.formats.bif.file import Bif
 from bifconv.structs.elf import SHT_NOTE
+from bifconv.text import listed, storable
 
 if TYPE_CHECKING:
     from bifconv.formats.bif.carried_facts import Facts
@@ -90,9 +92,30 @@ def drop(editor: BifEditor) -> None:
 
 def drop_kernel(editor: BifEditor, name: str) -> None:
     """Remove the facts of a kernel that is edited, because they describe it as it was."""
-    facts = read(editor.source)
-    if facts is None or not any(kernel.name == name for kernel in facts.kernels):
+    drop_kernels(editor, [name])
+
+
+def drop_kernels(editor: BifEditor, names: Iterable[str]) -> None:
+    """`drop_kernel`, for several at once."""
+    facts, doomed = read(editor.source), set(map(storable, names))
+    dropped = [kernel.name for kernel in facts.kernels if kernel.name in doomed] if facts else []
+    if facts is None or not dropped:
         return
-    rest = facts.model_copy(update={"kernels": [k for k in facts.kernels if k.name != name]})
+    rest = facts.model_copy(update={"kernels": [k for k in facts.kernels if k.name not in doomed]})
     write(editor, None if rest.is_empty else rest)
-    editor.changes.append(f"dropped the facts of {name} from bifconv's note")
+    editor.changes.append(f"dropped the facts of {listed(dropped)} from bifconv's note")
+
+
+def set_isa(editor: BifEditor, isa: tuple[int, ...]) -> None:
+    """Change the ISA note that a 3.0 file carries for the way back to 3.1."""
+    facts = read(editor.source)
+    if facts is None or facts.code_object.notes is None:
+        return
+    from bifconv.formats.hsa.notes import with_isa
+
+    notes = []
+    for stored in facts.code_object.notes:
+        note = with_isa(Note(stored.owner, stored.type, stored.data), isa)
+        notes.append(stored.model_copy(update={"data": note.data}))
+    code_object = facts.code_object.model_copy(update={"notes": notes})
+    write(editor, facts.model_copy(update={"code_object": code_object}))

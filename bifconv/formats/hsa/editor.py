@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from bifconv.elf.editor import ElfEditor
 from bifconv.elf.model import Symbol
-from bifconv.elf.notes import Note, read_notes, write_notes
+from bifconv.elf.notes import read_notes, write_notes
 from bifconv.elf.relocations import Relocation, read_relocations, write_relocations
 from bifconv.elf.writer import write
 from bifconv.errors import DamagedError, RefusedError
@@ -19,9 +19,6 @@ from bifconv.payloads import kernel_code
 from bifconv.structs import elf, hsa
 from bifconv.structs.record import padding
 from bifconv.text import counted
-
-_ISA_NUMBERS = slice(4, 16)
-"""Where an ISA note has its major, minor and stepping."""
 
 
 class _Slot(NamedTuple):
@@ -88,11 +85,10 @@ class CodeObjectEditor:
         """Change the numbers in the ISA note. Returns whether they were different."""
         if self._source.isa is None:
             raise RefusedError("its code object has no ISA note")
-        numbers = notes.isa_note(isa).data[_ISA_NUMBERS]
         for index, section in enumerate(self._image.sections):
             if section.type == elf.SHT_NOTE:
                 found = read_notes(section.data, notes.ALIGNMENT)
-                changed = [_with_isa_numbers(note, numbers) for note in found]
+                changed = [notes.with_isa(note, isa) for note in found]
                 if changed != found:
                     self._elf.set_section(index, write_notes(changed, notes.ALIGNMENT))
         return self._source.isa != isa
@@ -311,14 +307,6 @@ def _text_section(code_object: CodeObject, slots: dict[str, _Slot]) -> int:
 def _moved(offset: int, moves: list[_Move]) -> int:
     position = bisect_right(moves, offset, key=lambda move: move.start) - 1
     return offset + moves[position].growth
-
-
-def _with_isa_numbers(note: Note, numbers: bytes) -> Note:
-    if notes.kind_of(note) != "isa":
-        return note
-    data = bytearray(note.data)
-    data[_ISA_NUMBERS] = numbers
-    return note._replace(data=bytes(data))
 
 
 def _unchanged_words(old: bytes, new: bytes, target: str | None) -> set[int]:

@@ -99,6 +99,16 @@ def isa_note(isa: tuple[int, ...]) -> Note:
     return _note("isa", **sizes, major=major, minor=minor, stepping=stepping, text=_ISA_NAMES)
 
 
+def with_isa(note: Note, isa: tuple[int, ...]) -> Note:
+    """An ISA note with another major, minor and stepping. Any other note stays as it is."""
+    if kind_of(note) != "isa":
+        return note
+    numbers = slice(4, 16)
+    data = bytearray(note.data)
+    data[numbers] = isa_note(isa).data[numbers]
+    return note._replace(data=bytes(data))
+
+
 def finalizer_notes(isa: tuple[int, ...], bits: int, producer: str, options: str) -> list[Note]:
     """The notes of a version 1 code object, in Catalyst's order."""
     model = "large" if bits == 64 else "small"

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from bifconv.formats.bif.editor import BifEditor
 
 _MACRO = re.compile(rb"(?<!\S)-D ?__(\w+)__=1(?!\S)")
+_MACRO_IN_EITHER_FORM = re.compile(rb"(?<!\S)-D ?__([^\W_]+)(__|)=1(?!\S)")
 _LANGUAGE = re.compile(rb"-cl-std=\S+")
 
 
@@ -151,10 +152,12 @@ class Hsail(Form):
         editor.set_machine(*machines.for_gpu(chip, self.parts.version, self.family, header.bits))
 
         def rename(match: re.Match[bytes]) -> bytes:
-            return text.encode(f"-D__{chip.name}__=1") if _chip_of_macro(match) else match[0]
+            if not _chip_of_macro(match):
+                return match[0]
+            return text.encode(f"-D__{chip.name}") + match[2] + b"=1"
 
         options = editor.part("compile_options")
-        if options and (renamed := _MACRO.sub(rename, options)) != options:
+        if options and (renamed := _MACRO_IN_EITHER_FORM.sub(rename, options)) != options:
             editor.set_part("compile_options", "", renamed)
             editor.changes.append(f"the options now define __{chip.name}__")
 
