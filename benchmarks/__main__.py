@@ -1,7 +1,7 @@
 """`python -m benchmarks WORK_FOLDER [TABLE...]` prints the tables of docs/performance.md.
 
-It needs Linux, 8 GB in WORK_FOLDER, GNU time, LLVM 14's objcopy, obj2yaml and yaml2obj, and
-pyelftools. Each ratio compares two things timed in this one run.
+It needs Linux, 8 GB in WORK_FOLDER, GNU time, LLVM 14's objcopy, obj2yaml and yaml2obj, pyelftools,
+and real files in BIFCONV_CORPUS. Each ratio compares two things timed in this one run.
 """
 
 import itertools
@@ -22,12 +22,14 @@ WORK = Path(sys.argv[1]).resolve()
 OUT = WORK / "out"
 JOBS = len(os.sched_getaffinity(0))
 BIFCONV = Path(sys.executable).with_name("bifconv")
+CORPUS = Path(os.environ["BIFCONV_CORPUS"])
 SEED = 2
 BATCHES = {
     "convert": f"--to 3.1 -o {OUT}",
     "strip": f"-o {OUT}",
     "info": "--json",
     "check": "--json",
+    "disasm": "",
     "extract": f"--part code -o {OUT}",
     "carve": f"-o {OUT}",
     "scan": f"-o {OUT}/c.sqlite",
@@ -41,7 +43,8 @@ def typical_tree():
 @cache
 def single(name):
     makers = {
-        "small": lambda: bifconv.build(trees.typical(random.Random(SEED))).to_bytes(),
+        "small": lambda: trees.with_kernels(1, SEED),
+        "real": (CORPUS / "rodinia" / "particleDouble_kernel.cl.bin.GPU").read_bytes,
         "3 MB": lambda: trees.of_size(3_000_000, SEED),
         "30 MB": lambda: trees.of_size(30_000_000, SEED),
     }
@@ -88,18 +91,20 @@ def batches():
     convert, copies = in_turns([ours("convert"), copy(JOBS)], OUT, cold=tree)
     yield versus("`convert`, inputs on disk", convert, at_once, copies)
 
-    lines = [f"{files} | xargs -P{JOBS} -n500 sha256sum", *map(ours, ("info", "check", "scan"))]
-    hashing, info, check, first = in_turns(lines, OUT)
+    lines = [f"{files} | xargs -P{JOBS} -n500 sha256sum", *map(ours, ("info", "scan"))]
+    hashing, info, first = in_turns(lines, OUT, 3)
     yield versus("`info --json`", info, "`sha256sum`", hashing)
-    yield versus("`check --json`", check, "`sha256sum`", hashing)
     yield versus("first `scan`", first, "`sha256sum`", hashing)
     yield versus("second `scan`", shell(ours("scan")).seconds, "the first", first)
+    check, disasm = in_turns([ours("check"), ours("disasm")], OUT, 1)
+    yield versus("`check --json`", check, "`disasm`", disasm)
 
 
 def rivals():
     small = single("small")
     lines = [f"{sys.executable} -c 'import lief'", f"{BIFCONV} convert {small} --to 3.1 -o {OUT}/k"]
-    lief, one = in_turns(lines, OUT, 9)
+    lief, one, info = in_turns([*lines, f"{BIFCONV} info {small}"], OUT, 9)
+    yield versus("`info`, one file", info, '`python -c "import lief"`', lief)
     yield versus("`convert`, one file", one, '`python -c "import lief"`', lief)
 
     paths = sorted(typical_tree().glob("0000/*"))
@@ -157,7 +162,11 @@ def library_calls(path):
         "extract": lambda: bifconv.extract(load()),
         "carve": lambda: list(bifconv.carve(data)),
         "diff": lambda: bifconv.diff(load(), bifconv.load(other)),
-        "replace": lambda: bifconv.replace_kernel(load(), name, code=bytes(64)),
+        "replace": lambda: bifconv.replace_kernel(load(), name, code=trees.S_ENDPGM),
+        "disasm": lambda: [str(bifconv.disassemble(kernel)) for kernel in load().kernels],
+        "convert --chip": lambda: bifconv.convert(load(), chip="Oland"),
+        "convert --for": lambda: bifconv.convert(load(), consumer="amd-runtime"),
+        "merge": lambda: bifconv.merge(load(), name),
         "dump": lambda: bifconv.dump(load()),
         "build": lambda: bifconv.build(text),
         "scan": scan,
@@ -165,7 +174,7 @@ def library_calls(path):
     }
 
 
-SINGLES = ("small", "3 MB", "30 MB", "10 kernels", "1,000 kernels", "10,000 kernels")
+SINGLES = ("small", "real", "3 MB", "30 MB", "1,000 kernels", "10,000 kernels")
 
 
 def library():
@@ -175,6 +184,8 @@ def library():
 
 
 def commands():
+    (WORK / "end").write_bytes(trees.S_ENDPGM)
+
     def lines(path):
         binary = bifconv.load(path)
         path.with_suffix(".yaml").write_text(bifconv.dump(binary))
@@ -183,7 +194,8 @@ def commands():
         bifconv.scan(path, path.with_suffix(".sqlite"))
         return {name: f"{path} {rest}" for name, rest in BATCHES.items()} | {
             "diff": f"{path} {path.with_suffix('.new')}",
-            "replace": f"{path} --kernel {binary.kernels[0].name} --code {__file__} -o {OUT}/k",
+            "replace": f"{path} --kernel {binary.kernels[0].name} --code {WORK / 'end'} -o {OUT}/k",
+            "merge": f"{path} --kernel {binary.kernels[0].name} -o {OUT}/k",
             "dump": f"{path} -o {OUT}/k",
             "build": f"{path.with_suffix('.yaml')} -o {OUT}/k",
             "report": f"{path.with_suffix('.sqlite')} -o {OUT}/k",

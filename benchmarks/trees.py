@@ -2,6 +2,7 @@
 
 import random
 import shutil
+from functools import cache
 from pathlib import Path
 
 import bifconv
@@ -13,17 +14,42 @@ DECLARATIONS = [
 ]
 FILES_IN_A_FOLDER = 100
 TEMPLATES = 500
+VGPRS = 32
+S_ENDPGM = bytes.fromhex("000081bf")
 BIF = {"description_version": 1, "version": "2.1"}
 """Version 1 of descriptions takes random bytes as code."""
 _MARK = b"00000000"
 
 
-def kernel(rng, name, code_size):
+def gcn_code(rng, size):
+    """Vector arithmetic that is the same on every generation. A third of it is distinct."""
+
+    def instruction():
+        opcode, (target, first, second) = rng.randint(3, 5), rng.choices(range(VGPRS), k=3)
+        return (opcode << 25 | target << 17 | second << 9 | 256 + first).to_bytes(4, "little")
+
+    count = size // 4
+    distinct = [instruction() for _ in range(min(count // 3 + 1, 100_000))]
+    return b"".join(rng.choices(distinct, k=count - 1)) + S_ENDPGM
+
+
+@cache
+def _end(chip):
+    return bifconv.build({"version": "2.1", "chip": chip, "kernels": ["k"]}).kernels[0].code
+
+
+def code(rng, chip, size):
+    """TeraScale code only ends, and has data after that."""
+    end = _end(chip)
+    return gcn_code(rng, size) if end == S_ENDPGM else end + rng.randbytes(size // 8 * 8)
+
+
+def kernel(rng, name, code_size, chip="Tahiti"):
     return {
         "name": name,
         "args": [rng.choice(DECLARATIONS).format(f"a{n}") for n in range(rng.randint(2, 8))],
-        "vgprs": rng.randint(2, 128),
-        "code": rng.randbytes(code_size // 4 * 4),
+        "vgprs": rng.randint(VGPRS, 120),
+        "code": code(rng, chip, code_size),
     }
 
 

@@ -11,7 +11,7 @@ import bifconv
 from bifconv import BifError
 from bifconv.payloads import binary_metadata, cal_image, compiler_record, text_metadata
 from bifconv.payloads.cpu_image import CpuImage
-from tests.fuzz import carving_targets
+from tests.fuzz import carving_targets, decoder_targets
 from tests.support import fixture_set
 
 ENDS = bytes.fromhex("000081bf") * 80
@@ -161,6 +161,7 @@ TARGETS = {
     "bundle": (inspect, lambda: _files(".bundle")),
     "carve": (carve, _wrappers),
     **carving_targets.TARGETS,
+    **decoder_targets.TARGETS,
     "description": (description, _descriptions),
 }
 """Each target's check, and its seeds from the fixture set."""
