@@ -92,10 +92,7 @@ def test_one_more_argument(name):
         more = {"name": "more", "type": "int4", "kind": "value", "fields": fields}
         kernel["metadata"]["record"]["arguments"].append(more)
     before = kernel_code(original(name)).kernarg_bytes
-    if "kernarg_bytes" in kernel.get("kernel_code", {}):
-        assert kernel_code(bifconv.build(keys)).kernarg_bytes == before
-    else:
-        assert kernel_code(bifconv.build(keys)).kernarg_bytes >= before + 16
+    assert kernel_code(bifconv.build(keys)).kernarg_bytes >= before + 16
 
 
 @pytest.mark.parametrize("name", GCN)

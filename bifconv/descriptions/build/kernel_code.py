@@ -46,9 +46,10 @@ def with_copies(header: KernelCode, group: Sequence[int] | None, properties: int
     )
 
 
-def kernarg_bytes(every: Sequence[Argument], bits: int, rounding: int) -> int:
+def kernarg_bytes(spec: schema.Kernel, every: Sequence[Argument], bits: int, rounding: int) -> int:
+    """`rounding` is the default for the kernel's own key."""
     size = arguments.kernarg_bytes(every, bits)
-    return size + -size % rounding
+    return size + -size % (spec.kernarg_rounding or rounding) + spec.kernarg_extra
 
 
 def encode(spec: schema.Kernel, usual: KernelCode, code: bytes, *, copies_follow: bool) -> bytes:

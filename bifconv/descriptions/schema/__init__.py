@@ -349,6 +349,7 @@ class Kernel(Node):
     image: Image = Image.model_construct()
     kernel_code: Annotated[dict[str, Number], keyed_by(hsa.KernelCode._fields)] = {}
     kernarg_rounding: Alignment | None = None
+    kernarg_extra: Number = 0
     compiler_record: dict[U16, U32] = {}
     parts: dict[str, Hex | None] = {}
 

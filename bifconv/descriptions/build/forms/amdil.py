@@ -49,7 +49,7 @@ def scratch_in(decoded: TextMetadata) -> int:
 
 
 class AmdilKernel(KernelBuilder):
-    foreign_keys = ("kernel_code", "kernarg_rounding", "compiler_record")
+    foreign_keys = ("kernel_code", "kernarg_rounding", "kernarg_extra", "compiler_record")
 
     def convention(self) -> arguments.Convention:
         return super().convention()._replace(is_amdil=True)

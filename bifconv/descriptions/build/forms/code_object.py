@@ -30,7 +30,7 @@ class HsaKernel(KernelBuilder):
     def headed_code(self) -> bytes:
         """amd_kernel_code_t and the code."""
         spec = self.spec
-        size = kernel_code.kernarg_bytes(self.interface.args, 64, spec.kernarg_rounding or 1)
+        size = kernel_code.kernarg_bytes(spec, self.interface.args, 64, rounding=1)
         usual = kernel_code.plain(self.code, spec.dimensions, size)
         return kernel_code.encode(spec, usual, self.code.code or b"", copies_follow=False)
 

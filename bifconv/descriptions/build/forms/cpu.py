@@ -13,7 +13,7 @@ from bifconv.model import Code, chips
 class CpuKernel(KernelBuilder):
     foreign_keys = (
         *("vgprs", "sgprs", "scratch", "printf", "il", "metadata", "header", "image"),
-        *("uav_ids", "dimensions", "user_data", "kernel_code", "kernarg_rounding"),
+        *("uav_ids", "dimensions", "user_data", "kernel_code", "kernarg_rounding", "kernarg_extra"),
         "compiler_record",
     )
 

@@ -56,9 +56,8 @@ class HsailKernel(KernelBuilder):
         record = spec.metadata.record
         if program.copies_follow and record and record.arguments is not None:
             interface = self._record.interface()
-        rounding = spec.kernarg_rounding or usual_rounding(program)
         every = (*interface.hidden_args, *interface.args)
-        size = kernel_code.kernarg_bytes(every, program.bits, rounding)
+        size = kernel_code.kernarg_bytes(spec, every, program.bits, usual_rounding(program))
         usual = kernel_code.plain(self.code, spec.dimensions, size)
         if program.copies_follow:
             properties = spec.kernel_code.get("properties", usual.properties)

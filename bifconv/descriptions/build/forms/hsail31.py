@@ -57,7 +57,15 @@ class Hsail31Bif(HsailBif):
         if "code_object" in spec.parts:
             because = "beside parts.code_object"
             reject(spec, "code_object", because=because)
-            unused = ("code", "vgprs", "sgprs", "kernel_code", "dimensions", "kernarg_rounding")
+            unused = (
+                "code",
+                "vgprs",
+                "sgprs",
+                "kernel_code",
+                "dimensions",
+                "kernarg_rounding",
+                "kernarg_extra",
+            )
             for kernel in self.kernels:
                 with at("kernels", kernel.position):
                     reject(kernel.spec, *unused, because=because)

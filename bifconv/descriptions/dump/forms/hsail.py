@@ -70,11 +70,9 @@ class HsailKernelDump(KernelDump):
         header = headed.header
         found: Keys = {"vgprs": header.vgprs, "sgprs": header.sgprs, "code": Hex(headed.code)}
         found |= present(lds=header.lds_bytes, scratch=header.private_bytes)
-        rounding, size = self._kernarg_size(header.kernarg_bytes, keys)
-        if rounding != hsail.usual_rounding(self.program):
-            found["kernarg_rounding"] = rounding
+        found |= self._kernarg_keys(header.kernarg_bytes, keys)
         dimensions = registers.dimensions_of(header.rsrc2) or 1
-        usual = kernel_code.plain(headed.resources(), dimensions, size)
+        usual = kernel_code.plain(headed.resources(), dimensions, header.kernarg_bytes)
         usual = kernel_code.with_copies(usual, keys.get("required_group_size"), header.properties)
         fields = Flow(departures(header, usual))
         if "rsrc1" in fields:
@@ -87,15 +85,16 @@ class HsailKernelDump(KernelDump):
             found["dimensions"] = dimensions
         return found | present(kernel_code=fields)
 
-    def _kernarg_size(self, stored: int, keys: Keys) -> tuple[int, int]:
-        """The rounding that gives the `stored` size if any does, and the size that it gives."""
+    def _kernarg_keys(self, stored: int, keys: Keys) -> Keys:
+        """How the `stored` size follows from the arguments."""
         bits = self.program.bits
         every = arguments.hidden_arguments(bits)
         if "args" in keys or "arguments" in keys.get("metadata", {}).get("record", ()):
             every = (*(self.kernel.hidden_args or ()), *(self.kernel.args or ()))
         exact = arguments.kernarg_bytes(every, bits)
         usual = hsail.usual_rounding(self.program)
-        for rounding in (usual, *_ROUNDINGS):
-            if exact + -exact % rounding == stored:
-                return rounding, stored
-        return usual, exact + -exact % usual
+        extra = stored - (exact + -exact % usual)
+        for rounding in _ROUNDINGS:
+            if extra and exact + -exact % rounding == stored:
+                return {"kernarg_rounding": rounding}
+        return present(kernarg_extra=extra)
