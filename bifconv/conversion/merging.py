@@ -16,9 +16,10 @@ from bifconv.payloads import binary_metadata
 from bifconv.payloads.binary_metadata import BinaryMetadata
 from bifconv.rules.consumers.drivers import DRIVERS, Driver
 from bifconv.rules.revision import Result, Revision
-from bifconv.text import counted, listed
+from bifconv.text import counted, decode, listed
 
-_LANGUAGE = re.compile(r"-cl-std=CL2\.\d")
+_OPENCL_2 = re.compile(rb"-cl-std=CL2\.\d")
+_ANY_LANGUAGE = re.compile(rb"-cl-std=\S+ ?")
 _ADDRESSES_64 = b";memory:64bitABI"
 _PARTS_OF_KERNELS = ("function_metadata", "constants", "code_object")
 """What goes along with a kernel, though the kernel does not own it."""
@@ -124,24 +125,29 @@ def _take_in(base: _Share, donors: list[_Share]) -> None:
         source = donor.revision.source
         with Context(source.path):
             selection.require_separable(source)
-            _require_same_loader(base, donor)
             revision.add_donor(source)
             revision.changes += _labelled(donor, _fit(donor, base.bif, driver))
         revision.losses += dict.fromkeys(donor.revision.losses)
-    revision.apply(partial(_join, base=base, donors=donors))
+    revision.apply(
+        partial(_join, base=base, donors=donors), partial(_choose_opencl_2, donors=donors)
+    )
 
 
 def _labelled(share: _Share, changes: list[str]) -> list[str]:
     return [f"{share.label}: {change}" for change in changes]
 
 
-def _require_same_loader(base: _Share, donor: _Share) -> None:
-    ours, theirs = base.bif.compile_options or "", donor.bif.compile_options or ""
-    if base.bif.family == "hsail" and _LANGUAGE.search(theirs) and not _LANGUAGE.search(ours):
-        raise RefusedError(
-            "its options choose OpenCL 2, by which the runtime picks its loader, and those of "
-            f"{base.label} do not; name this file first"
-        )
+def _choose_opencl_2(editor: BifEditor, donors: list[_Share]) -> None:
+    """Older drivers choose their HSAIL loader by this option, so one donor's need is enough."""
+    ours = editor.part("compile_options") or b""
+    if editor.source.family != "hsail" or _OPENCL_2.search(ours):
+        return
+    for donor in donors:
+        if option := _OPENCL_2.search(donor.bif.part("compile_options") or b""):
+            others = _ANY_LANGUAGE.sub(b"", ours).strip()
+            editor.set_part("compile_options", "", (option[0] + b" " + others).strip())
+            editor.changes.append(f"the options now have {decode(option[0])}, as {donor.label} has")
+            return
 
 
 def _fit(donor: _Share, base: Bif, driver: Driver | None) -> list[str]:
