@@ -17,7 +17,7 @@ import bifconv
 from benchmarks.timing import duration, table
 
 COUNTS = (100, 1_000, 5_000)
-WRITES_S20, END = "800094be", "000081bf"
+MOVE, END = "8002007e", "000081bf"
 ARGUMENTS = ["global const float* in", "global float* out", "uint n"]
 
 
@@ -36,7 +36,7 @@ def names(count, prefix="k"):
 
 
 def program(kernel_names, kernel_keys=None, **keys):
-    kernel = {"args": ARGUMENTS, "code": WRITES_S20 * 50 + END, "sgprs": 24, **(kernel_keys or {})}
+    kernel = {"args": ARGUMENTS, "code": MOVE * 50 + END, "sgprs": 24, **(kernel_keys or {})}
     kernels = [{"name": name, **kernel} for name in kernel_names]
     return bifconv.build({"version": "2.1", "kernels": kernels, **keys}).to_bytes()
 

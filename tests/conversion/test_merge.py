@@ -161,7 +161,8 @@ def test_the_result_has_the_version_of_the_first_file(first, second):
         return
     result = merged(a, b)
     assert (result.version, essence(result)) == (a.version, essence(a) + essence(b))
-    verdicts = bifconv.check(result, driver=1800 if first == HSAIL_30 else 1912.5).verdicts
+    driver = {"3.0": 1800, "3.1": 1912.5}[a.version] if a.family == "hsail" else None
+    verdicts = bifconv.check(result, driver=driver).verdicts
     assert [verdict.action for verdict in verdicts] == ["load", "load"]
     if a.family == "hsail":
         headers = [kernel.records["metadata"].header for kernel in result.kernels]
