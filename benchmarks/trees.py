@@ -16,8 +16,7 @@ FILES_IN_A_FOLDER = 100
 TEMPLATES = 500
 VGPRS = 32
 S_ENDPGM = bytes.fromhex("000081bf")
-BIF = {"description_version": 1, "version": "2.1"}
-"""Version 1 of descriptions takes random bytes as code."""
+BIF = {"version": "2.1"}
 _MARK = b"00000000"
 
 
@@ -57,10 +56,11 @@ def typical(rng):
     """About 60 kB with two or three kernels, like the files that drivers made."""
     count = rng.choice([1, 1, 1, 2, 2, 3, 4, 6])
     sizes = [min(400_000, int(rng.lognormvariate(8.7, 1.1))) + 4 for _ in range(count)]
-    kernels = [kernel(rng, f"k{n}_{_MARK.decode()}", size) for n, size in enumerate(sizes)]
+    chip = rng.choice(CHIPS)
+    kernels = [kernel(rng, f"k{n}_{_MARK.decode()}", size, chip) for n, size in enumerate(sizes)]
     return {
         **BIF,
-        "chip": rng.choice(CHIPS),
+        "chip": chip,
         "bits": rng.choice([32, 32, 64]),
         "compile_options": "-O2 -DN=64",
         "llvmir": rng.randbytes(int(rng.lognormvariate(9.4, 0.8))),
@@ -70,8 +70,8 @@ def typical(rng):
 
 def small(rng):
     """About 6 kB with one kernel."""
-    kernels = [kernel(rng, f"k_{_MARK.decode()}", 64)]
-    return {**BIF, "chip": rng.choice(CHIPS), "kernels": kernels}
+    chip = rng.choice(CHIPS)
+    return {**BIF, "chip": chip, "kernels": [kernel(rng, f"k_{_MARK.decode()}", 64, chip)]}
 
 
 def tree(folder: Path, count, describe, seed):

@@ -210,7 +210,7 @@ class BifEditor:
         self._elf.remove_symbol(index, keep_bytes=keep_bytes)
 
     def next_section_after(self, index: int) -> int | None:
-        """The section of the symbol that follows a symbol in the source's table, but for the stamp."""
+        """The section of the next symbol in the source, unless that is the stamp."""
         if index + 1 in self.source.part_symbols.get(("stamp", ""), ()):
             return None
         following = self._elf.symbols.get(index + 1)
