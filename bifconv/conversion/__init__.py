@@ -54,7 +54,7 @@ def convert_to(binary: Source, target: Target, allow_loss: bool) -> Result:
 
             split(revision, target.kernels)
         _change_chip_and_version(revision, target)
-        revision.apply(*consumers.steps(target))
+        revision.apply(*consumers.steps(source, target))
         if version not in revision.current.versions:
             raise RefusedError(f"the result would read back as version {revision.current.version}")
         consumers.require_loadable(revision.current, target)

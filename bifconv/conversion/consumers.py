@@ -39,13 +39,13 @@ def complete(source: Bif, target: Target) -> Target:
     return target
 
 
-def steps(target: Target) -> list[Step]:
+def steps(source: Bif, target: Target) -> list[Step]:
     """The steps that come after the version and the chip."""
     if target.consumer == MULTI2SIM:
         from bifconv.conversion.simulator import fit_metadata
 
         return [fit_metadata]
-    if target.consumer == AMD_RUNTIME:
+    if target.consumer == AMD_RUNTIME and source.family == "amdil":
         from bifconv.conversion.metadata import render_as_text
 
         return [render_as_text, _use_id_of_runtime]
@@ -55,7 +55,7 @@ def steps(target: Target) -> list[Step]:
 def _use_id_of_runtime(editor: BifEditor) -> None:
     """A chip has several ids in 3.x, and the AMDIL loader takes only one of them."""
     source = editor.source
-    if source.family == "amdil" and is_3x(source.version) and source.gpu:
+    if is_3x(source.version) and source.gpu:
         editor.set_machine(*machines.for_gpu(source.gpu, source.version, "amdil", source.bits))
 
 

@@ -17,19 +17,19 @@ _MEMORY_FLAGS = {
 }
 
 
-def render_as_text(revision: BifEditor) -> None:
+def render_as_text(editor: BifEditor) -> None:
     """Replace each binary record. Text metadata is not even decoded."""
-    source = revision.source
+    source = editor.source
     rendered = 0
-    for part, kernel in source.part_symbols if source.family == "amdil" else ():
+    for part, kernel in source.part_symbols:
         payload = source.part(part, kernel) if part == "metadata" else None
         if payload and not text_metadata.is_text(payload):
             with Context(place=f"metadata of {kernel}"):
                 record = binary_metadata.decode(payload)
-                revision.set_part(part, kernel, _render(kernel, record, revision.losses))
+                editor.set_part(part, kernel, _render(kernel, record, editor.losses))
             rendered += 1
     if rendered:
-        revision.changes.append(
+        editor.changes.append(
             f"rendered the binary metadata of {counted(rendered, 'kernel')} as text"
         )
 
@@ -85,8 +85,8 @@ def _essence(interface: Interface) -> object:
     def of(argument: Argument) -> object:
         has_element = argument.kind in ("value", "pointer", "image")
         element = argument.element if has_element else None
-        return *argument[:4], argument.qualifiers, argument.offset, element, argument.memory
+        declared = argument.name, argument.type, argument.address_space, argument.qualifiers
+        return declared, argument.kind, argument.offset, element, argument.memory
 
-    return [
-        of(argument) for argument in (*interface.hidden_args, *interface.args)
-    ], interface.printf
+    arguments = [of(argument) for argument in (*interface.hidden_args, *interface.args)]
+    return arguments, interface.printf

@@ -65,7 +65,9 @@ _MESA_START = re.compile(rb"(?!\0\0)..\0\0[^\0]\0\0\0[A-Za-z_]", re.DOTALL)
 _MESA_CODE = re.compile(rb"(?<=(....)(....))\x7fELF", re.DOTALL)
 _MESA_TABLE_BYTES = 1 << 20
 _TEXT = re.compile(rb"[^\0-\x08\x0e-\x1f]*")
-_MACHINE_END = 20
+# The fields that tell ELF files apart lie at the same offsets in both classes.
+_EI_DATA, _EI_OSABI, _E_MACHINE = 5, 7, slice(18, 20)
+_BIG_ENDIAN = 2
 
 
 def identify(data: Buffer) -> Kind:
@@ -74,7 +76,7 @@ def identify(data: Buffer) -> Kind:
     if not head:
         return Kind(None, "empty")
     if elf.MAGIC.startswith(head[:4]):
-        if len(head) < _MACHINE_END:
+        if len(head) < _E_MACHINE.stop:
             raise truncated("the ELF header", elf.ELF_HEADER[32].size, len(head))
         return _identify_elf(data, head)
     if head.startswith(bundles.BUNDLE_MAGIC) or (head[:4] == bundles.CCOB_MAGIC and 0 in head[4:8]):
@@ -103,9 +105,9 @@ def mesa_code_offset(data: Buffer) -> int | None:
 
 
 def _identify_elf(data: Buffer, head: bytes) -> Kind:
-    if head[5] == 2:
+    if head[_EI_DATA] == _BIG_ENDIAN:
         return Kind(None, "a big-endian ELF file")
-    machine = head[18] | head[19] << 8
+    machine, abi = int.from_bytes(head[_E_MACHINE], "little"), head[_EI_OSABI]
     if machine in (elf.EM_386, elf.EM_X86_64):
         if lookalikes.is_cpu_bif(data):
             return BIF
@@ -113,11 +115,11 @@ def _identify_elf(data: Buffer, head: bytes) -> Kind:
         if machine in machines.EM_HSAIL.values() and lookalikes.is_hsail_debug_file(data):
             return Kind(None, "HSAIL debug information")
         return BIF
-    elif machine == cal.EM_CAL and head[7] == cal.OSABI_CAL:
+    elif machine == cal.EM_CAL and abi == cal.OSABI_CAL:
         return CAL
-    elif machine == hsa.EM_AMDGPU and head[7] == hsa.OSABI_HSA:
+    elif machine == hsa.EM_AMDGPU and abi == hsa.OSABI_HSA:
         return CODE_OBJECT
-    return _identify_by_sections(data, machine, abi=head[7])
+    return _identify_by_sections(data, machine, abi)
 
 
 def _identify_by_sections(data: Buffer, machine: int, abi: int) -> Kind:

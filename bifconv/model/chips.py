@@ -66,9 +66,9 @@ CPU_IDS: dict[int, dict[int, tuple[int, ...]]] = {
 }
 """By bitness, then by feature mask."""
 
-PROCESSORS: dict[str, int] = {name: row[0] for name, row in _TABLE["processors"].items()}
+PROCESSORS: dict[str, int] = {name: number for name, (number, *_) in _TABLE["processors"].items()}
 PROCESSOR_FEATURES: dict[str, list[str]] = {
-    name: row[1:] for name, row in _TABLE["processors"].items()
+    name: features for name, (_, *features) in _TABLE["processors"].items()
 }
 GENERICS: dict[str, list[str]] = _TABLE["generics"]
 ISA_NOTES: dict[str, str] = _TABLE["isa_notes"]

@@ -101,8 +101,9 @@ def _lines(metadata: TextMetadata) -> Fields:
         elif key == "sampler":
             name, _, value = value.partition(":")
             key = f"sampler.{name}"
-            if value.split(":")[1] == "0":
-                continue  # It is no literal, but an argument.
+            _id, is_literal, *_ = value.split(":")
+            if is_literal == "0":
+                continue  # It is among the arguments.
         if key and key not in _IN_THE_INTERFACE:
             fields[names.unique(key)] = value or _PRESENT
     # The version of text is that of its grammar, which a rendering may have to raise.

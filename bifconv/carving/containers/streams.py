@@ -16,6 +16,7 @@ from typing import NamedTuple, Protocol
 from bifconv.carving.buffers import ViewFile
 from bifconv.carving.containers.container import Container, Member
 from bifconv.errors import BifError, DamagedError, RefusedError, TruncatedError
+from bifconv.inflating import ZlibDecompressor
 from bifconv.limits import MIB
 
 _STEP = 1 << 16
@@ -92,24 +93,8 @@ class Codec:
             yield chunk
 
 
-class _Zlib:
-    """zlib's decompressor, with the interface that the other three share."""
-
-    def __init__(self, window_bits: int) -> None:
-        self._stream = zlib.decompressobj(window_bits)
-        self.eof = False
-        self.needs_input = True
-        self.unused_data = b""
-
-    def decompress(self, data: bytes, max_length: int) -> bytes:
-        chunk = self._stream.decompress(self._stream.unconsumed_tail + data, max_length)
-        self.eof, self.unused_data = self._stream.eof, self._stream.unused_data
-        self.needs_input = not self._stream.unconsumed_tail
-        return chunk
-
-
 def _zlib(window_bits: int) -> Decoder:
-    return Decoder(_Zlib(window_bits), zlib.error)
+    return Decoder(ZlibDecompressor(window_bits), zlib.error)
 
 
 def _lzma() -> Decoder:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from bifconv import limits
 from bifconv.errors import DamagedError, LimitError, TruncatedError
+from bifconv.inflating import ZlibDecompressor
 from bifconv.structs.bundles import CCOB_1_SIZES, CCOB_MAGIC, CCOB_PREFIX, CCOB_SIZES, METHODS
 from bifconv.structs.record import Buffer, truncated
 
@@ -48,7 +49,7 @@ def inflate(data: Buffer, take: Callable[[bytes], object]) -> tuple[Compression,
         )
 
     digest, produced = hashlib.md5(usedforsecurity=False), 0
-    stream = zstd.ZstdDecompressor() if METHODS[method] == "zstd" else _Zlib()
+    stream = zstd.ZstdDecompressor() if METHODS[method] == "zstd" else ZlibDecompressor()
     while not stream.eof:
         piece = b""
         if stream.needs_input:
@@ -75,21 +76,6 @@ def inflate(data: Buffer, take: Callable[[bytes], object]) -> tuple[Compression,
         raise DamagedError("the hash in its header is not that of its contents")
     length = cursor - len(stream.unused_data) if version == 1 else end
     return Compression(version, METHODS[method]), length
-
-
-class _Zlib:
-    """zlib's decompressor with the interface of the standard library's newer ones."""
-
-    def __init__(self) -> None:
-        self._stream = zlib.decompressobj()
-        self.needs_input, self.eof, self.unused_data = True, False, b""
-
-    def decompress(self, data: bytes, max_length: int) -> bytes:
-        stream = self._stream
-        chunk = stream.decompress(stream.unconsumed_tail + data, max_length)
-        self.needs_input = len(chunk) < max_length
-        self.eof, self.unused_data = stream.eof, stream.unused_data
-        return chunk
 
 
 def compress(plain: bytes, compression: Compression) -> bytes:
