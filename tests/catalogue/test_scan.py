@@ -66,7 +66,9 @@ def test_one_damaged_file_is_one_problem_row(tmp_path):
     bifconv.write_fixtures(tmp_path / "set")
     bifconv.scan(tmp_path / "set" / "broken", tmp_path / "c", jobs=1)
     warnings = {"symbol-section", "unknown-device", "metadata-name", "hidden-count"}
-    expected = [name for name, f in fixture_set().items() if set(f.expected["findings"]) - warnings]
+    # A scan decodes no instructions.
+    unseen = warnings | {"duplicate-id", "stale-copy", "bad-code", "no-end", "register-overrun"}
+    expected = [name for name, f in fixture_set().items() if set(f.expected["findings"]) - unseen]
     assert sorted(rows(tmp_path / "c", "SELECT path FROM problems")) == sorted(
         (str(tmp_path / "set" / n),) for n in expected
     )
