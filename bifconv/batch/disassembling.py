@@ -37,9 +37,6 @@ def _disassemble(render: Render[Page], request: Request, source: Input) -> FileR
 
 
 def _entries(source: Input, request: Request) -> Iterator[Entry]:
-    if source.is_named and source.data is None:
-        # A pipe can be read only once, and bare code is first tried as a binary.
-        source = source._replace(data=source.read())
     try:
         binary = source.load()
     except WrongFormatError as error:
