@@ -1,10 +1,11 @@
 """How many waves of a GCN kernel fit on one SIMD, by the numbers in `architectures.yaml`."""
 
+from functools import lru_cache
 from math import prod
 from typing import NamedTuple
 
 from bifconv.model import Kernel
-from bifconv.model.architectures import COMPUTE_UNIT, architecture_of
+from bifconv.model.architectures import ARCHITECTURES, COMPUTE_UNIT, architecture_of
 from bifconv.payloads.kernel_code_edits import VCC_SGPRS, allocated_sgprs, allocated_vgprs
 
 USUAL_GROUP_SIZE = 256
@@ -34,11 +35,15 @@ def occupancy(kernel: Kernel) -> Occupancy | None:
         vgprs, sgprs = kernel.vgprs, kernel.sgprs + VCC_SGPRS
     else:
         return None
-
-    unit = COMPUTE_UNIT
     group_size = prod(kernel.required_group_size or ())
     if not kernel.required_group_size or group_size < 1:
         group_size = USUAL_GROUP_SIZE
+    return _occupancy(architecture.name, vgprs, sgprs, kernel.lds or 0, group_size)
+
+
+@lru_cache(maxsize=1024)
+def _occupancy(generation: str, vgprs: int, sgprs: int, lds: int, group_size: int) -> Occupancy:
+    architecture, unit = ARCHITECTURES[generation], COMPUTE_UNIT
     group_waves = _rounded_up(group_size, unit.wave_size) // unit.wave_size
     groups = unit.simds * unit.simd_waves // group_waves
     if group_waves > 1:
@@ -47,8 +52,8 @@ def occupancy(kernel: Kernel) -> Occupancy | None:
         "vgprs": unit.simd_vgprs // _rounded_up(vgprs, unit.vgpr_block),
         "sgprs": architecture.simd_sgprs // _rounded_up(sgprs, architecture.sgpr_block),
     }
-    if kernel.lds:
-        groups_by_lds = unit.lds // _rounded_up(kernel.lds, architecture.lds_block)
+    if lds:
+        groups_by_lds = unit.lds // _rounded_up(lds, architecture.lds_block)
         limits["lds"] = _on_fullest_simd(groups_by_lds * group_waves)
     limits["group_size"] = _on_fullest_simd(groups * group_waves)
 

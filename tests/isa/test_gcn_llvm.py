@@ -104,7 +104,7 @@ def every_opcode(processor):
     listing = disassemble(code, processor)
     return {
         code[item.offset : item.offset + item.size]: line
-        for item, line in zip(listing, listing.comparable_lines(), strict=True)
+        for item, line in zip(listing, listing.exact_lines(), strict=True)
         if item.offset % 12 == 0
     }
 
@@ -247,9 +247,9 @@ def test_real_code_reads_as_in_llvm(processor):
     command = [tool("llvm-mc-14"), "-triple=amdgcn", f"-mcpu={processor}", "--disassemble"]
     done = subprocess.run(command, input=" ".join(map(str, code)), capture_output=True, text=True)
     theirs = [line.strip() for line in done.stdout.splitlines()[1:]]
-    ours = disassemble(code, processor).comparable_lines()
-    different = [
-        line for line, other in zip(ours, theirs, strict=True) if line != other and "<" not in line
-    ]
+    ours = disassemble(code, processor).exact_lines()
+    # LLVM gives a branch's distance, where we give a label.
+    pairs = zip(ours, theirs, strict=True)
+    different = [line for line, other in pairs if line != other and " .L" not in line]
     assert [line for line in different if not line.startswith(".long")] == []
     assert len(different) < 0.002 * len(ours)
