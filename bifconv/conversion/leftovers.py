@@ -1,6 +1,7 @@
 """What describes a program as a whole, and so is wrong once the program has other kernels."""
 
 from bifconv.elf.spans import subtract
+from bifconv.formats.bif import carried
 from bifconv.formats.bif.editor import BifEditor
 from bifconv.formats.bif.families.shared_image import is_debug_section
 from bifconv.formats.bif.file import Bif
@@ -24,6 +25,8 @@ def whole_program_parts(source: Bif) -> list[Key]:
 def unknown_content(bif: Bif) -> list[str]:
     """The sections and symbols that no BIF version defines, in words."""
     known, tables = {row.section for row in ROWS[bif.family]}, bif.elf.tables()
+    if carried.has_note(bif):
+        known.add(carried.SECTION)
     found = [
         f"section {section.name}"
         for index, section in enumerate(bif.sections)

@@ -9,6 +9,7 @@ from bifconv.conversion import leftovers, selection, versions
 from bifconv.conversion.joining import Joiner
 from bifconv.conversion.target import Target, parse_kernels
 from bifconv.errors import Context, RefusedError, UsageError
+from bifconv.formats.bif import carried
 from bifconv.formats.bif.editor import BifEditor
 from bifconv.formats.bif.file import Bif
 from bifconv.formats.loading import Source, is_source, load_bif
@@ -196,6 +197,8 @@ def _left_behind(donor: Bif, base: Bif) -> list[str]:
             found.append(part)
     if donor.stamp not in (None, base.stamp):
         found.append("stamp")
+    if carried.has_note(donor):
+        found.append(f"the note of what {donor.version} has no field for")
     if donor.code_object and not selection.uses_inner_data(donor):
         found += donor.code_object.data_sections
     return [*dict.fromkeys(found), *leftovers.unknown_content(donor)]

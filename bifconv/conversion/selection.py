@@ -47,11 +47,7 @@ def keep_only(revision: Revision, names: Collection[str]) -> None:
 def complete_program(revision: Revision) -> None:
     """The last step, once a file has the kernels that it is to have."""
     revision.apply(kernel_table.renumber)
-    result = revision.current
-    unknown = leftovers.unknown_content(result)
-    if carried.has_note(result):
-        unknown = [item for item in unknown if item != f"section {carried.SECTION}"]
-    if unknown:
+    if unknown := leftovers.unknown_content(revision.current):
         revision.changes.append(f"kept, though it may describe the old program: {listed(unknown)}")
 
 

@@ -11,15 +11,17 @@ from bifconv.model import Kernel
 from bifconv.payloads import text_metadata
 from bifconv.payloads.text_metadata import GRAMMAR, TextMetadata
 from bifconv.rules.consumers import multi2sim
+from bifconv.structs import kernel_header
 from bifconv.text import counted
 
-_HARMLESS_KEYS = {"cbid", "printfid", "wsh", "vth", "WavesPerSimdHint", "limitwave", "intrinsic"}
+_HARMLESS_KEYS = {"cbid", "wsh", "vth", "WavesPerSimdHint", "limitwave", "intrinsic"}
+_PRINTF = "the printf output"
 _MEANINGS = {
     "cws": "the required group size",
     "crs": "the required region size",
     "lws": "the limit on the group size",
     "limitgroupsize": "the limit on the group size",
-    "printf_fmt": "the printf formats",
+    "printf_fmt": _PRINTF,
 }
 _KEPT_KEYS = {"version", "memory", *multi2sim.KEYS, *multi2sim.UNSUPPORTED_ARGUMENTS}
 _WIDE_TYPES = ("i64", "u64", "opaque", "union")
@@ -80,6 +82,11 @@ class _Fitter:
                 return line
         elif key in _KEPT_KEYS:
             return line
+        elif key == "printfid":
+            # Drivers write this line for every kernel. The header tells which ones print.
+            header = self._kernel.records.get("header")
+            if header and header.flags & kernel_header.PRINTF:
+                self.lost[_PRINTF] = None
         elif key and key not in _HARMLESS_KEYS:
             self.lost[_MEANINGS.get(key, f"the line ;{key}, of unknown meaning,")] = None
         self.rewrites[f"removed ;{key}" if key else "removed empty lines"] = None

@@ -99,7 +99,8 @@ def test_a_rewrite_that_keeps_the_meaning_is_no_loss(old, new):
     ("described", "lost"),
     [
         ({"name": "k", "required_group_size": [8, 8, 1]}, "the required group size of k"),
-        ({"name": "k", "printf": ["%d"]}, "the printf formats of k"),
+        ({"name": "k", "printf": ["%d"]}, "the printf output of k"),
+        (kernel("printfid:9", header={"flags": 2}), "the printf output of k"),
         (kernel("lws:64"), "the limit on the group size of k"),
         (kernel("novel:1"), "the line ;novel, of unknown meaning, of k"),
     ],
@@ -108,6 +109,11 @@ def test_removing_what_a_runtime_acts_on_is_a_loss(described, lost):
     with pytest.raises(LossError, match=lost):
         fitted(make([described]))
     assert f"lost {lost}" in fitted(make([described]), allow_loss=True).changes
+
+
+def test_a_real_kernel_prints_without_a_line_of_formats():
+    with pytest.raises(LossError, match="the printf output of kernelPrintf5"):
+        fitted(real("clrx/prginfo8_14_12.clo.1_0.regen"), kernels="kernelPrintf5")
 
 
 def test_a_file_that_loads_is_unchanged():
