@@ -206,7 +206,7 @@ def _bif_contents(spec: schema.Bif) -> dict[str, Any]:
 
 
 def _kernel(builder: KernelBuilder, has_metadata: bool) -> dict[str, Any]:
-    has_code = builder.spec.parts.get("image", b"") is not None
+    has_code = builder.raw_parts.get("image", b"") is not None
     code = builder.code if has_code else Code()
     return {
         "name": builder.spec.name,

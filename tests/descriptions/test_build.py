@@ -252,3 +252,17 @@ def test_the_fixture_set_can_be_narrowed():
     ]
     with pytest.raises(bifconv.UsageError, match="no fixture"):
         bifconv.fixtures(versions=["2.1"], families=["hsail"])
+
+
+def test_a_part_may_be_named_by_the_suffix_of_its_symbol():
+    def built(il, image):
+        overrides = {"symbols": {f"a.{image}": {"st_other": 2}}}
+        kernel = {"name": "a", "parts": {il: {"text": "il_cs_2_0\n"}}}
+        return bifconv.build({"version": "2.1", "kernels": [kernel], "overrides": overrides})
+
+    binary = built("amdil", "kernel")
+    assert binary.to_bytes() == built("il", "image").to_bytes()
+    assert binary.kernels[0].il == "il_cs_2_0\n"
+    assert [s.name for s in binary.symbols if s.other] == ["__OpenCL_a_kernel"]
+    with pytest.raises(bifconv.BifError, match="name the same part"):
+        bifconv.build(KERNEL + "parts: {il: '00', amdil: '00'}}]")

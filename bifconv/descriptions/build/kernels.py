@@ -8,7 +8,7 @@ from bifconv.descriptions import schema
 from bifconv.descriptions.build import arguments, cal_images
 from bifconv.descriptions.build.program import Program
 from bifconv.descriptions.schema.mistakes import MistakeError, reject
-from bifconv.formats.bif.layouts import kernel_parts
+from bifconv.formats.bif.layouts import kernel_parts, part_name
 from bifconv.model import Argument, Code, Interface, Printf
 
 _USUAL_VGPRS, _USUAL_SGPRS = 1, 16
@@ -23,6 +23,10 @@ class KernelBuilder:
     def __init__(self, spec: schema.Kernel, position: int, program: Program) -> None:
         self.spec, self.position, self.program = spec, position, program
         self._built: dict[str, bytes | None] = {}
+        self.raw_parts: dict[str, bytes | None] = {}
+        """What `parts` gives, by each part's own name."""
+        for word, payload in spec.parts.items():
+            self.raw_parts[part_name(word, program.family)] = payload
 
     def check_keys(self) -> None:
         reject(self.spec, *self.foreign_keys, because=f"in the {self.program.family} family")
@@ -33,23 +37,25 @@ class KernelBuilder:
         """The payload of each of the kernel's symbols in a BIF."""
         self.check_keys()
         owned = kernel_parts(self.program.version, self.program.family)
-        for part in self.spec.parts:
-            if part not in owned:
-                guess = text.nearest(part, owned)
-                raise MistakeError(f"no such part here; the nearest is {guess}", "parts", part)
+        for word in self.spec.parts:
+            if part_name(word, self.program.family) not in owned:
+                guess = text.nearest(word, owned)
+                raise MistakeError(f"no such part here; the nearest is {guess}", "parts", word)
+        if len(self.raw_parts) < len(self.spec.parts):
+            raise MistakeError("two of these keys name the same part", "parts")
         payloads = {part: self.part(part) for part in owned if part != without}
         return {part: payload for part, payload in payloads.items() if payload is not None}
 
     def part(self, part: str) -> bytes | None:
         """One payload: the one under `parts` if there is one, or else the one described."""
-        if part not in self.spec.parts:
+        if part not in self.raw_parts:
             if part not in self._built:
                 self._built[part] = self.described(part)
             return self._built[part]
         if part == "image":
             unused = ("code", "vgprs", "sgprs", "image", "kernel_code", "user_data", "dimensions")
             reject(self.spec, *unused, because="beside parts.image")
-        return self.spec.parts[part]
+        return self.raw_parts[part]
 
     def described(self, part: str) -> bytes | None:
         """The payload that the kernel's keys describe, or None if they give it no such part."""

@@ -6,6 +6,7 @@ from bifconv.descriptions import schema
 from bifconv.descriptions.schema.mistakes import MistakeError, at, with_fields
 from bifconv.elf.reader import read
 from bifconv.elf.tables import read_tables
+from bifconv.formats.bif.layouts import part_name
 from bifconv.formats.bif.machines import FAMILIES
 from bifconv.formats.bif.symbols import CLASSIFIERS
 from bifconv.structs.elf import ELF_HEADER, SECTION_HEADER, SYMBOL_ENTRY
@@ -36,11 +37,11 @@ class _ElfPatcher:
     def __init__(self, data: bytes, result: bytearray) -> None:
         self._result, self._elf, self._tables = result, read(data), read_tables(data)
         self._bits = self._elf.header.bits
-        family, _ = FAMILIES.get(self._elf.header.e_machine, ("hsail", 3))
+        self._family, _ = FAMILIES.get(self._elf.header.e_machine, ("hsail", 3))
         self._symbols: dict[str, list[int]] = {}
         for number, symbol in enumerate(self._elf.symbols):
             names = [symbol.name]
-            if meaning := CLASSIFIERS[family](symbol.name):
+            if meaning := CLASSIFIERS[self._family](symbol.name):
                 names.append(f"{meaning.owner}.{meaning.part}".removeprefix("."))
             for name in names:
                 self._symbols.setdefault(name, []).append(number)
@@ -74,12 +75,12 @@ class _ElfPatcher:
         self._set(ELF_HEADER[self._bits], 0, overrides.header, "header")
 
     def _find(self, name: str, *path: str | int) -> list[int]:
-        if name not in self._symbols:
-            raise MistakeError(
-                f"no such symbol or part; the nearest is {nearest(name, [*self._symbols, ''])}",
-                *path,
-            )
-        return self._symbols[name]
+        owner, dot, word = name.rpartition(".")
+        for spelling in (name, owner + dot + part_name(word, self._family)):
+            if spelling in self._symbols:
+                return self._symbols[spelling]
+        guess = nearest(name, [*self._symbols, ""])
+        raise MistakeError(f"no such symbol or part; the nearest is {guess}", *path)
 
     def _set_section(self, index: int, fields: dict[str, int], *path: str) -> None:
         record = SECTION_HEADER[self._bits]

@@ -20,11 +20,6 @@ def runtime_name(part: str, owner: str) -> str | None:
     return row.symbol(owner, "amdil") if row and row.prefix else None
 
 
-def alias_name(part: str, owner: str) -> str | None:
-    """`runtime_name`, for the parts of kernels and functions alone."""
-    return runtime_name(part, owner) if owner else None
-
-
 def has_aliases(bif: "Bif") -> bool:
     """Whether a 3.x file has any part under its 2.x name as well."""
     if not is_3x(bif.version) or bif.family != "amdil":

@@ -210,6 +210,6 @@ def build_bare_image(spec: schema.CalFile) -> bytes:
         kernel.check_keys()
         reject(spec.kernel, "name", "metadata", "header", "il", "printf", because="in a CAL image")
         image = kernel.part("image")
-        if image is None or spec.kernel.parts.keys() - {"image"}:
+        if image is None or kernel.raw_parts.keys() - {"image"}:
             raise MistakeError("a CAL image has one part, image", "parts")
     return image
