@@ -7,7 +7,7 @@ Source: ROCm/clr, HSAILProgram::allocKernelTable in gpuprogram.cpp.
 
 from collections.abc import Collection
 
-from bifconv.errors import RefusedError
+from bifconv.errors import Context, RefusedError
 from bifconv.formats.bif.editor import BifEditor
 from bifconv.formats.bif.file import Bif
 from bifconv.payloads import binary_metadata, metadata_edits, text_metadata
@@ -73,7 +73,8 @@ def _headers(bif: Bif) -> dict[str, AclHeader]:
     headers = {}
     for name, data in bif.form.parts.by_owner("metadata").items():
         if not text_metadata.is_text(data):
-            record = binary_metadata.decode(data)
+            with Context(place=f"metadata of {name}"):
+                record = binary_metadata.decode(data)
             if record.has("kernel_index"):
                 headers[name] = record.header
     return headers
