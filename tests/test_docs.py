@@ -85,7 +85,7 @@ def test_the_pages_keep_up_with_the_code():
         return (ROOT / "docs" / name).read_text()
 
     assert (ROOT / "fixtures" / "add.yaml").read_text() in text("descriptions.md")
-    assert not [code for code in SEVERITIES if f"`{code}`" not in text("commands.md")]
+    assert not [code for code in SEVERITIES if f"`{code}`" not in text("rules.md")]
     assert not [
         name for name in bifconv.__all__ if name.islower() and name not in text("library.md")
     ]

@@ -92,8 +92,10 @@ def _own_block(il: bytes, kernel: Kernel) -> bytes | None:
 
 def metadata(given: str | bytes, kernel: Kernel) -> bytes:
     """Binary metadata as it is, or text metadata tidied and under the kernel's own name."""
+    typed = _decoded(given).strip("\0\n\t ")
+    if not typed:
+        raise UsageError("the new metadata is empty")
     with Context(place="the new metadata"):
-        typed = _decoded(given).strip("\0\n\t ")
         is_binary = isinstance(given, bytes) and not text_metadata.is_text(given)
         if isinstance(given, bytes) and is_binary and not typed.upper().startswith(";ARGSTART"):
             binary_metadata.decode(given)

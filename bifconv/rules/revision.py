@@ -169,8 +169,8 @@ def _errors(bif: Bif, changed: set[str], new_code: set[str]) -> list[Finding]:
     """Payloads are decoded only of the kernels that changed, and code only where it is new."""
     found = list(container.findings(bif))
     if changed:
-        found += kernel_findings(bif, [kernel for kernel in bif.kernels if kernel.name in changed])
-        for kernel in bif.kernels:
-            if kernel.name in new_code:
-                found += instructions.findings(bif, kernel)
+        found += kernel_findings(bif, bif.form.kernels(only=changed))
+    if new_code:
+        for kernel in bif.form.kernels(only=new_code):
+            found += instructions.findings(bif, kernel)
     return [finding for finding in found if finding.severity == "error"]

@@ -49,7 +49,9 @@ def usable(binary):
         for debug_il in {False, has_debug_il}:
             verdicts = bifconv.check(binary, driver=driver.name, debug_il=debug_il).verdicts
             names |= {verdict.kernel for verdict in verdicts if not verdict.is_refusal}
-            if any(verdict.action == "recompile-ir" for verdict in verdicts):
+            # BRIG, unlike AMDIL, holds the whole program.
+            whole = ("recompile-ir", "recompile-il" if binary.family == "hsail" else None)
+            if any(verdict.action in whole for verdict in verdicts):
                 names.add(None)
         if names >= {kernel.name for kernel in binary.kernels} and names:
             break

@@ -223,18 +223,23 @@ def test_an_image_that_cannot_be_read_may_hide_il():
     assert bifconv.strip(binary, "source").binary.source is None
 
 
+def peak_of_strip(data):
+    """The most memory that it takes beside the file itself, once its modules are imported."""
+    bifconv.strip(bifconv.load(data))
+    tracemalloc.start()
+    bifconv.strip(bifconv.load(data))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
 @pytest.mark.parametrize("keys", [*FORMS, {"family": "cpu"}])
 def test_large_code_is_not_copied(keys):
     kernel = {"name": "k", "code": END * (1 << 20)}
     if keys.get("family") != "cpu":
         kernel["il"] = "il_cs_2_0\n"
     data = make([kernel], source="x", **keys).to_bytes()
-    bifconv.strip(make(source="x", **keys))
-    tracemalloc.start()
-    bifconv.strip(bifconv.load(data))
-    _, peak = tracemalloc.get_traced_memory()
-    tracemalloc.stop()
-    assert peak < 1.5 * len(data)
+    assert peak_of_strip(data) < 1.5 * len(data)
 
 
 def test_a_large_code_object_is_still_a_value_of_its_own():
@@ -243,3 +248,9 @@ def test_a_large_code_object_is_still_a_value_of_its_own():
     alone = bifconv.load(Outside(binary).sections[".text"])
     assert type(inner.to_bytes()) is bytes
     assert {inner, alone, pickle.loads(pickle.dumps(inner))} == {alone}
+
+
+def test_images_that_lose_their_il_are_decoded_one_at_a_time():
+    kernel = {"code": END * (1 << 16), "image": {"il_encoding": bytes(1 << 18)}}
+    data = make([{"name": f"k{number}", **kernel} for number in range(16)]).to_bytes()
+    assert peak_of_strip(data) < 1.3 * len(data)

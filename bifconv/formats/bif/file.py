@@ -103,7 +103,7 @@ class Bif(Binary):
 
     @cached_property
     def kernels(self) -> tuple[Kernel, ...]:
-        return self.form.kernels()
+        return tuple(self.form.kernels())
 
     @property
     def versions(self) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """What every form of code can be asked, and the answers that most of them share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
@@ -97,31 +97,30 @@ class Form(ABC):
 
     # Kernels
 
-    def kernels(self) -> tuple[Kernel, ...]:
-        """Every kernel. Its payloads are decoded when they are first used."""
+    def kernels(self, only: Container[str] | None = None) -> Iterator[Kernel]:
+        """Every kernel, or `only` some. Its payloads are copied in its turn, and decoded on use."""
         decoder, target = self._decoder(), self.target
         chip = self.chip.name if self.chip else None
-        kernels = []
-        for name, found in self._kernel_parts().items():
+        symbols = self.parts.symbols.by_owner("kernel")
+        for name in self.kernel_names():
+            if only is not None and name not in only:
+                continue
+            found = self._payloads(name, symbols.get(name, {}))
             present = {part: data for part, data in found.items() if data is not None}
             decode = decoder
             if len(present) < len(found):
                 outside = [part for part in found if part not in present]
                 decode = partial(_decode_damaged, decoder, outside)
-            kernels.append(Kernel(name, present, decode, target, chip))
-        return tuple(kernels)
+            yield Kernel(name, present, decode, target, chip)
 
     def kernel_names(self) -> list[str]:
         """The names of `kernels`, without copying their payloads."""
         return list(self.parts.symbols.by_owner("kernel"))
 
-    def _kernel_parts(self) -> dict[str, dict[str, bytes | None]]:
-        """Each kernel's payloads. None stands for one whose bytes are not all there."""
+    def _payloads(self, name: str, symbols: dict[str, int]) -> dict[str, bytes | None]:
+        """A kernel's payloads by part. None stands for one whose bytes are not all there."""
         elf = self.parts.elf
-        return {
-            name: {part: elf.payload(elf.symbols[index]) for part, index in indexes.items()}
-            for name, indexes in self.parts.symbols.by_owner("kernel").items()
-        }
+        return {part: elf.payload(elf.symbols[index]) for part, index in symbols.items()}
 
     @abstractmethod
     def _decoder(self) -> Decoder: ...

@@ -72,16 +72,11 @@ class Hsail(Form):
         # A driver that finds code for any kernel compiles none.
         return self.parts.has_portable_program and not self.parts.elf.size_of(".text")
 
-    def _kernel_parts(self) -> dict[str, dict[str, bytes | None]]:
-        kernels = super()._kernel_parts()
-        self._add_code(kernels)
-        for name, found in kernels.items():
-            if hsail := self.parts.get("hsail_text", name):
-                found["hsail_text"] = hsail
-        return kernels
-
-    def _add_code(self, kernels: dict[str, dict[str, bytes | None]]) -> None:
-        """Add the images that no symbol of the BIF holds."""
+    def _payloads(self, name: str, symbols: dict[str, int]) -> dict[str, bytes | None]:
+        found = super()._payloads(name, symbols)
+        if hsail := self.parts.get("hsail_text", name):
+            found["hsail_text"] = hsail
+        return found
 
     @abstractmethod
     def _headed(self, editor: "BifEditor", name: str) -> bytes:

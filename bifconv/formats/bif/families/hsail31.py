@@ -55,9 +55,16 @@ class Hsail31(Hsail):
     def _names_with_code(self) -> dict[str, None]:
         return dict.fromkeys(self.code_object.kernel_names() if self.code_object else ())
 
-    def _add_code(self, kernels: dict[str, dict[str, bytes | None]]) -> None:
-        for kernel in self.code_object.kernels if self.code_object else ():
-            kernels.setdefault(kernel.name, {})["image"] = kernel.parts.get("image")
+    @cached_property
+    def _code(self) -> dict[str, bytes | None]:
+        kernels = self.code_object.kernels if self.code_object else ()
+        return {kernel.name: kernel.parts.get("image") for kernel in kernels}
+
+    def _payloads(self, name: str, symbols: dict[str, int]) -> dict[str, bytes | None]:
+        found = super()._payloads(name, symbols)
+        if name in self._code:
+            found["image"] = self._code[name]
+        return found
 
     def kernel_names(self) -> list[str]:
         return list(dict.fromkeys([*super().kernel_names(), *self._names_with_code]))
