@@ -184,3 +184,16 @@ def test_llvm_reads_the_same_data_and_relocations_after_an_edit(tmp_path):
     old, new = printed
     assert "Relocation section" in old
     assert new == old.replace(f"_{name}_kernel", f"_{NEW}_kernel") != old
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["rodinia/kernel_gpu_opencl.cl.bin.GPU", "m2s-kit/vector-add.bin", "clrx/test3-15_7.clo"],
+)
+def test_editing_and_converting_a_real_file_in_either_order(name):
+    binary = bifconv.load(real(name))
+    kernel, edits = binary.kernels[0].name, {"rename": NEW, "vgprs": 100, "lds": 2048}
+    late = bifconv.replace_kernel(bifconv.convert(binary, "3.1").binary, kernel, **edits)
+    early = bifconv.convert(bifconv.replace_kernel(binary, kernel, **edits), "3.1").binary
+    assert Outside(late).symbols == Outside(early).symbols
+    assert not [symbol for symbol in Outside(late).symbol_names if f"_{kernel}_meta" in symbol]
