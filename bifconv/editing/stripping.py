@@ -108,6 +108,9 @@ def _strip_options(editor: BifEditor, groups: set[str]) -> None:
 def _strip_code(editor: BifEditor, groups: set[str]) -> None:
     if "code" not in groups:
         editor.source.form.strip_code(editor, groups)
+    elif editor.source.version == "3.1":
+        # It goes with its section. No symbol names it, so the rules would not hear of that.
+        editor.new_parts["code_object", ""] = None
 
 
 def _clear_sections(editor: BifEditor, groups: set[str]) -> None:

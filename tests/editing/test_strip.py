@@ -112,7 +112,13 @@ def test_a_finalizers_debug_sections_embed_the_source():
 
 @pytest.mark.parametrize(
     ("name", "remove"),
-    [("il-only", None), ("object", None), ("two-encodings", "code"), ("cpu-2.1-32", "code")],
+    [
+        ("il-only", None),
+        ("object", None),
+        ("two-encodings", "code"),
+        ("cpu-2.1-32", "code"),
+        ("late-chip-id", "code"),
+    ],
 )
 def test_nothing_left_to_load_is_a_loss(name, remove):
     with pytest.raises(bifconv.LossError, match="everything that could be loaded"):
