@@ -25,7 +25,7 @@ from bifconv.rules.consumers.verdict import (
 if TYPE_CHECKING:
     from bifconv.formats.bundles.bundle import Bundle
 
-WHOLE_PROGRAM = "(the whole program)"
+WHOLE_PROGRAM = "the program"
 """In `usable_kernels`: a driver would build the program again, with all the kernels that it has."""
 
 

@@ -45,7 +45,7 @@ def from_ir(bif: Bif, why: str) -> list[Verdict]:
     """The fallback of the AMDIL and CPU loaders: compile the whole program again."""
     section = next((name for name in IR_SECTIONS if bif.elf.size_of(name)), None)
     if section is None:
-        return whole_file(REJECT, f"{why}, and it has no IR to recompile")
+        return whole_file(REJECT, f"{why}, and it has no .llvmir or .spir")
     if bif.elf.header.e_machine == machines.EM_AMDIL_64:
         return whole_file(REJECT, f"{why}, not even to recompile its {section}")
     return whole_file(RECOMPILE_IR, f"{why}; it has {section}")

@@ -78,7 +78,7 @@ def test_the_target_must_be_the_devices_own(keys, options, action, reason):
 @pytest.mark.parametrize("ir", [None, "llvmir", "spir", "spirv"])
 def test_a_failure_falls_back_on_ir(failure, ir):
     if ir is None:
-        assert_verdict(make(**failure), "reject", "no IR")
+        assert_verdict(make(**failure), "reject", "no .llvmir or .spir")
     else:
         assert_verdict(make(**failure, parts={ir: IR}), "recompile-ir", f"it has .{ir}")
 
