@@ -31,6 +31,7 @@ from .conversion.merging import merge as merge
 from .descriptions.build import build as build
 from .descriptions.dump import dump as dump
 from .descriptions.dump import dump_with_files as dump_with_files
+from .descriptions.fixture_set import Fixture as Fixture
 from .descriptions.fixture_set import fixtures as fixtures
 from .editing.kernels import edit_kernel as edit_kernel
 from .editing.kernels import remove_kernel as remove_kernel

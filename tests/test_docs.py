@@ -58,20 +58,60 @@ def description(text, _):
 RUNNERS = {"console": console, "pycon": pycon, "python": python, "sql": sql, "yaml": description}
 
 
+def has_examples(page):
+    return any(kind != "sh" for kind, _ in BLOCK.findall(page.read_text(encoding="utf-8")))
+
+
+def run_examples(page_text):
+    """Run a page's examples in the current folder, in their order."""
+    names = {}
+    for kind, text in BLOCK.findall(page_text):
+        if kind != "sh":
+            RUNNERS[kind](text, names)
+
+
 @posix_only
-@pytest.mark.parametrize(
-    "page",
-    [p for p in PAGES if {kind for kind, _ in BLOCK.findall(p.read_text())} - {"sh"}],
-    ids=lambda page: page.name,
-)
+@pytest.mark.parametrize("page", list(filter(has_examples, PAGES)), ids=lambda page: page.name)
 def test_examples(page, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "fixtures", tmp_path / "fixtures")
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    names = {}
-    for kind, text in BLOCK.findall(page.read_text()):
-        if kind != "sh":
-            RUNNERS[kind](text, names)
+    run_examples(page.read_text())
+
+
+# The examples answer for their use of bifconv, not for other libraries that lack full types.
+MYPY_SETTINGS = f"""
+[mypy]
+strict = True
+mypy_path = {ROOT}
+follow_imports = silent
+[mypy-distributed.*,elftools.*,pandas.*]
+follow_imports = skip
+follow_imports_for_stubs = True
+ignore_missing_imports = True
+"""
+
+
+def programs(page):
+    """Each `python` block of a page, and its `pycon` blocks as one program."""
+    session = []
+    for kind, text in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if kind == "python":
+            yield text
+        elif kind == "pycon":
+            session += [example.source for example in doctest.DocTestParser().get_examples(text)]
+    if session:
+        yield "".join(session)
+
+
+def test_examples_pass_mypy_strict(tmp_path):
+    for page in PAGES:
+        for number, program in enumerate(programs(page)):
+            (tmp_path / f"{page.stem}_{number}.py").write_text(program, encoding="utf-8")
+    (tmp_path / "mypy.ini").write_text(MYPY_SETTINGS)
+    line = [sys.executable, "-m", "mypy", "--pretty", "."]
+    checked = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True)
+    assert checked.returncode == 0, checked.stdout + checked.stderr
 
 
 def test_links_lead_somewhere():
