@@ -102,7 +102,7 @@ def _steps(edits: KernelEdits) -> Iterator[_KernelStep]:
     if (hidden_args := edits.get("hidden_args")) is not None:
         yield partial(_set_hidden_count, count=hidden_args)
     if code is not None:
-        yield partial(_set_code, code=bytes(code), resources=resources)
+        yield partial(_set_code, code=typed_input.raw_bytes(code, "code"), resources=resources)
     elif resources != Resources():
         yield partial(_set_resources, resources=resources)
     if (new_name := edits.get("rename")) is not None:

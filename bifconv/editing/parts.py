@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
+from bifconv.editing.typed_input import raw_bytes
 from bifconv.errors import Context, RefusedError, UsageError
 from bifconv.formats.bif import carried
 from bifconv.formats.bif.editor import BifEditor
@@ -29,7 +30,8 @@ def replace_part(
     The part is added if it is absent, and its bytes are stored as given. A result with a new error
     is refused, unless `allow_findings` names its code.
     """
-    return _change(load_bif(binary), part, str(owner), bytes(data), allow_loss, allow_findings)
+    data = raw_bytes(data, "a part's data")
+    return _change(load_bif(binary), part, str(owner), data, allow_loss, allow_findings)
 
 
 def remove_part(

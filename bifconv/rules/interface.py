@@ -4,6 +4,7 @@ The limit on hidden arguments is from ROCm/clr at ffcdad85e522fc3f8df820165be5e2
 rocclr/runtime/device/gpu/gpukernel.cpp.
 """
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -20,6 +21,8 @@ MOST_HIDDEN_ARGUMENTS = 6
 KNOWN_KEYS = frozenset((*GRAMMAR, "function", "intrinsic", "printf_fmt"))
 
 _ARGUMENT_KEYS = ("value", "pointer", "image", "counter", "sampler")
+_ARGUMENT_FIELDS = re.compile(r"\w:[A-Za-z]\w*(:\d+){3}(:|$)")
+"""A name, a type and three numbers, as after `;value` and `;pointer`."""
 
 
 def findings(binary: Binary, kernel: Kernel) -> Iterator[Finding]:
@@ -37,10 +40,14 @@ def _text(binary: Binary, kernel: Kernel, metadata: TextMetadata) -> Iterator[Fi
         yield Finding("metadata-name", f"its metadata is that of {metadata.name}", name)
     for number, line in enumerate(metadata.lines, 2):
         key, _, _ = line.partition(":")
-        if key not in KNOWN_KEYS and (meant := _misspelt_argument(key)):
-            message = (
-                f"line {number} of its metadata has ;{key} for ;{meant}, so an argument is lost"
-            )
+        if key in KNOWN_KEYS:
+            continue
+        place = f"line {number} of its metadata"
+        if meant := _misspelt_argument(key):
+            message = f"{place} has ;{key} for ;{meant}, so an argument is lost"
+            yield Finding("metadata-line", message, name)
+        elif _ARGUMENT_FIELDS.search(line):
+            message = f"{place} has an argument under the unknown key ;{key[:80]}, so it is lost"
             yield Finding("metadata-line", message, name)
     needs_constants = "datareqd" in metadata.memory and kernel.code is not None
     if needs_constants and isinstance(binary, Bif) and not binary.form.has_constants:
@@ -65,6 +72,7 @@ def _hidden_count(kernel: Kernel, stated: int) -> Iterator[Finding]:
 
 
 def _overlapping_arguments(kernel: Kernel) -> Iterator[Finding]:
+    """Only equal offsets count: real drivers give a `long3` just 16 bytes."""
     taken: dict[tuple[int | None, int], str | None] = {}
     for argument in (*(kernel.hidden_args or ()), *(kernel.args or ())):
         # Binary metadata has no field for a sampler's offset, and an empty struct takes no room.

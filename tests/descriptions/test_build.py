@@ -125,6 +125,7 @@ def test_a_name_is_text_whatever_it_looks_like(name):
         ),
         ("version: 2.1\nchip: a\nchip: b", "line 3: chip: repeats the key of line 2"),
         ("version: 2.1\nchip: Tahiti\nChip: Fiji", "line 3: Chip: repeats the key chip"),
+        ("version: 2.1\nconstants: {2: 00, 02: 01}", "constants: two of its keys are spellings"),
         ("chip: Tahiti", "version: this key is required"),
         ("version: 2.2", "line 1: version: unknown BIF version '2.2'"),
         ("version: 2.1\nfamily: hsail", "line 2: family: the HSAIL family exists only"),

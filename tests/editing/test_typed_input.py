@@ -21,6 +21,9 @@ SAVED = {
     "indented": lambda text: "  " + text.replace("\n", "\n  "),
     "blank lines": lambda text: "\n" + text.replace("\n", "\n\n"),
     "another case": lambda text: text.replace(";value", ";Value").replace("ARGEND", "argend"),
+    "words in another case": lambda text: (
+        text.replace("hwlocal", "HWLOCAL").replace(":uav:", ":UAV:").replace(":i32:", ":I32:")
+    ),
     "spaces after colons": lambda text: text.replace(":", ": "),
 }
 
@@ -39,6 +42,12 @@ def test_text_gives_the_same_kernel_however_it_was_saved(keyword, text, way):
     ("old", "new", "reason"),
     [
         (";value", ";vaule", "unknown key ;vaule; the nearest is ;value"),
+        (";value", ";val", "metadata-line"),
+        (";pointer", ";ptr", "metadata-line"),
+        (";value:", ";value ", "metadata-line|unknown key"),
+        ("hwlocal", "hwlcoal", "unknown kind 'hwlcoal'"),
+        (":uav:", ":uva:", "unknown memory 'uva'"),
+        (":i32:", ":i23:", "unknown type 'i23'"),
         (":1:1:16", ":1:1:0", "argument-overlap"),
         (":1:1:16", ":1:1:x", "not a valid ;value line"),
         ("hwlocal:512", "hwlocal:99999", "lds-limit"),
@@ -94,6 +103,9 @@ def test_hsail_text_beside_code_would_have_no_effect():
         (make(family="cpu").part("cpu_image"), "llvm-objcopy"),
         (b"s_nop 0\ns_endpgm", "text, not machine code"),
         ("s_endpgm\r\n ".encode("utf-16"), "text, not machine code"),
+        (make(version="3.1", family="hsail").kernels[0].parts["image"], "amd_kernel_code_t"),
+        (make(version="3.0", family="hsail").kernels[0].parts["image"], "a compiler record"),
+        ("s_endpgm", "code must be bytes, not str"),
         (END + b"\0", "not whole 4-byte words"),
         (b"", "empty"),
         (NOP, "no-end"),
@@ -104,6 +116,12 @@ def test_hsail_text_beside_code_would_have_no_effect():
 def test_what_is_not_code_is_refused(keys, code, reason):
     with pytest.raises(bifconv.BifError, match=reason):
         bifconv.replace_kernel(make(**keys), "add", code=code)
+
+
+@pytest.mark.parametrize("data", [3, "text"])
+def test_a_part_must_be_bytes(data):
+    with pytest.raises(bifconv.UsageError, match="must be bytes"):
+        bifconv.replace_part(make(), "source", data)
 
 
 def test_gcn_code_in_a_terascale_file():

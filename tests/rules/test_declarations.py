@@ -35,6 +35,8 @@ def test_what_a_chip_has(keys, field, most, code):
     ("kernel", "keys", "code"),
     [
         ({"args": ["int a", {"declare": "int b", "offset": 0}]}, {}, "argument-overlap"),
+        ({"metadata": ["ptr:p:u32:1:1:0:uav:12:4:RW:0:0"]}, {}, "metadata-line"),
+        ({"metadata": ["memory:datareqd"]}, {"constants": {2: b""}}, "missing-constants"),
         ({"metadata": ["vaule:n:u32:1:1:0"]}, {}, "metadata-line"),
         ({"metadata": ["Value:n:u32:1:1:0"]}, {}, "metadata-line"),
         ({"metadata": ["memory:datareqd"]}, {}, "missing-constants"),

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, PlainValidator
 from bifconv import text
 from bifconv.descriptions.schema.values import (
     BLOB_KEYS,
+    DISTINCT_KEYS,
     U8,
     U16,
     U32,
@@ -219,7 +220,7 @@ class Overrides(Node):
     symbols: dict[str, Annotated[dict[str, Number], keyed_by(elf.SymbolEntry._fields)]] = {}
     missing: list[Name] = []
     doubled: list[Name] = []
-    patch: dict[U64, Hex] = {}
+    patch: Annotated[dict[U64, Hex], DISTINCT_KEYS] = {}
     cut: Number | None = None
 
 
@@ -277,7 +278,7 @@ AnyMetadata = Annotated[
     BeforeValidator(_metadata_shorthand, json_schema_input_type=Metadata | list[Name] | Text),
 ]
 ProgramInfoKey = Annotated[int, named_number(cal.PROGRAM_INFO_KEYS)]
-ProgramInfo = dict[ProgramInfoKey, U32]
+ProgramInfo = Annotated[dict[ProgramInfoKey, U32], DISTINCT_KEYS]
 NoteType = Annotated[int, named_number(cal.NOTE_TYPES)]
 
 
@@ -306,7 +307,7 @@ class Encoding(EncodingSections):
 class EncodingChanges(EncodingSections):
     """Where an encoding differs from the one that `build` would make."""
 
-    notes: dict[NoteType, list[U32]] = {}
+    notes: Annotated[dict[NoteType, list[U32]], DISTINCT_KEYS] = {}
 
 
 class Image(EncodingChanges):
@@ -350,7 +351,7 @@ class Kernel(Node):
     kernel_code: Annotated[dict[str, Number], keyed_by(hsa.KernelCode._fields)] = {}
     kernarg_rounding: Alignment | None = None
     kernarg_extra: Number = 0
-    compiler_record: dict[U16, U32] = {}
+    compiler_record: Annotated[dict[U16, U32], DISTINCT_KEYS] = {}
     parts: dict[str, Hex | None] = {}
 
 
@@ -450,7 +451,7 @@ class Bif(File, ElfFile):
     parts: dict[str, Hex | None] = {}
     runtime_aliases: bool = True
     options_aliases: bool | None = None
-    constants: dict[U32, Hex] = {}
+    constants: Annotated[dict[U32, Hex], DISTINCT_KEYS] = {}
     kernels: Kernels = []
     functions: list[Annotated[Function, _shorthand("name", str, shape=Function | str)]] = []
     code_object: CodeObjectContents = CodeObjectContents.model_construct()

@@ -13,7 +13,9 @@ from pydantic import (
     ConfigDict,
     PlainValidator,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
     WithJsonSchema,
+    WrapValidator,
     model_validator,
 )
 from pydantic_core import PydanticCustomError
@@ -116,6 +118,17 @@ class Node(BaseModel):
 def _sources(info: ValidationInfo) -> Sources:
     sources: Sources = info.context  # type: ignore[assignment]
     return sources
+
+
+def _distinct_keys(value: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+    mapping = validate(value)
+    if len(mapping) < len(value) and not _sources(info).is_version_1:
+        raise ValueError("two of its keys are spellings of one number")
+    return mapping
+
+
+DISTINCT_KEYS = WrapValidator(_distinct_keys)
+"""For a mapping by number, where `02` would silently take the place of `2`."""
 
 
 def integer(value: Any) -> int:

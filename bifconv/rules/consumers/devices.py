@@ -1,5 +1,6 @@
 """The device that a person names: a chip, an HSA processor, or an x86 processor's features."""
 
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,6 +10,8 @@ from bifconv.formats.hsa.target import Target
 from bifconv.model import chips
 from bifconv.model.chips import Chip
 from bifconv.text import fold, nearest
+
+_CARD = re.compile(r"(?i)radeon|fire ?pro|\b(rx|hd|r[579]) ?\d{3}")
 
 
 class Device(NamedTuple):
@@ -46,5 +49,9 @@ def parse_device(text: str | Device) -> Device:
         with suppress(UsageError):
             mask = chips.feature_mask(text)
             return Device("+".join(("x86", *chips.feature_names(mask))), cpu_mask=mask)
+    if _CARD.search(text):
+        raise UsageError(
+            f"{text!r} is a card; give its chip, such as Ellesmere, which clinfo shows as its Name"
+        )
     guess = nearest(name, (*chips.GPU_NAMES, *chips.CPU_FEATURES))
     raise UsageError(f"unknown device {text!r}; the nearest is {guess}")

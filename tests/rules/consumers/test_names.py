@@ -78,6 +78,8 @@ def test_devices(text, name, meant, target):
         ("gfx906:xnak+", "unknown feature"),
         ("polaris01", "the nearest is polaris1"),
         (" ", "unknown device"),
+        ("RX 480", "is a card"),
+        ("Radeon HD 7970", "is a card"),
     ],
 )
 def test_what_is_no_device(text, message):

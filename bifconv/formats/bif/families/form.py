@@ -93,7 +93,8 @@ class Form(ABC):
 
     @cached_property
     def has_constants(self) -> bool:
-        return bool(self.parts.owners("constants"))
+        owners = self.parts.owners("constants")
+        return any(self.parts.has("constants", owner) for owner in owners)
 
     # Kernels
 
