@@ -1,5 +1,6 @@
 """Comparing two folders of binaries, pair by pair."""
 
+import filecmp
 import os
 from collections.abc import Iterator
 from concurrent.futures import Executor
@@ -9,6 +10,8 @@ from typing import NamedTuple
 from bifconv.analysis.diff import Difference, diff
 from bifconv.batch import pool
 from bifconv.batch.results import FileResult
+from bifconv.carving import carve
+from bifconv.carving.results import Obstacle
 from bifconv.errors import BifError, Context, DamagedError, UsageError, WrongFormatError
 from bifconv.files.inputs import Input, PathLike, walk
 from bifconv.model import Binary
@@ -46,10 +49,11 @@ def diff_files(
     Yields one result for each path, with the two files as `input` and `output` and their
     differences as `value`. Its status is `same` or `different`; `removed` or `added` if only
     `old` or only `new` has a binary there; `skipped` if neither has; and `failed` if a file is
-    damaged or cannot be read.
+    damaged or cannot be read. An archive or other file that may have binaries inside counts too,
+    unless both folders have the same bytes there.
 
-    With `ignore_version`, a code object, bundle or CAL image that only `old` has is `skipped`,
-    because `convert` skips it.
+    With `ignore_version`, such a file, or a code object, bundle or CAL image, is `skipped` if only
+    `old` has it, because `convert` skips it.
     """
     folders = os.fspath(old), os.fspath(new)
     for folder in folders:
@@ -73,8 +77,12 @@ def _compare(ignore_version: bool, code: bool, pair: _Pair) -> Comparison:
     try:
         old, new = _binary(pair.old), _binary(pair.new)
         _require_whole(old or new)
-        if old is None or new is None:
-            return _alone(pair, old, new, ignore_version)
+        if old is None and new is None:
+            return _compare_other_files(pair, ignore_version)
+        if old is None:
+            return _added(pair)
+        if new is None:
+            return _removed(pair, is_expected=ignore_version and old.format != "bif")
         with Context(pair.new_path):
             differences = diff(old, new, ignore_version=ignore_version, code=code)
         if differences:
@@ -111,15 +119,42 @@ def _require_whole(binary: Binary | None) -> None:
         raise DamagedError(damage, binary.path)
 
 
-def _alone(pair: _Pair, old: Binary | None, new: Binary | None, ignore_version: bool) -> Comparison:
-    result: Comparison = FileResult(pair.old_path, pair.new_path, "skipped")
-    if new:
-        return result._replace(status="added", value=[Difference(None, "file", None, "present")])
+def _compare_other_files(pair: _Pair, ignore_version: bool) -> Comparison:
+    """Neither file is a binary, but to lose an archive of binaries is to lose them."""
+    result: Comparison = FileResult(pair.old_path, pair.new_path, "skipped", error="not a binary")
+    old = pair.old.file if pair.old else None
+    new = pair.new.file if pair.new else None
+    with Context(pair.old_path):
+        if old and new and filecmp.cmp(old, new, shallow=False):
+            return result
+    if not any(_may_hold_binaries(path) for path in (old, new) if path):
+        return result
     if old is None:
-        return result._replace(error="not a binary")
-    if ignore_version and old.format != "bif" and pair.new is None:
-        return result._replace(error=NOT_CONVERTED)
-    return result._replace(status="removed", value=[Difference(None, "file", "present", None)])
+        return _added(pair)
+    if new is None:
+        return _removed(pair, is_expected=ignore_version)
+    difference = Difference(None, "file", "present", "other bytes")
+    return FileResult(pair.old_path, pair.new_path, "different", value=[difference])
+
+
+def _may_hold_binaries(path: str) -> bool:
+    obstacles: list[Obstacle] = []
+    if next(carve(path, on_obstacle=obstacles.append), None) is not None:
+        return True
+    return any(obstacle.kind != "fragment" for obstacle in obstacles)
+
+
+def _added(pair: _Pair) -> Comparison:
+    difference = Difference(None, "file", None, "present")
+    return FileResult(pair.old_path, pair.new_path, "added", value=[difference])
+
+
+def _removed(pair: _Pair, *, is_expected: bool) -> Comparison:
+    """`is_expected` says that the second folder may come from `convert`, which skips the file."""
+    if is_expected and pair.new is None:
+        return FileResult(pair.old_path, pair.new_path, "skipped", error=NOT_CONVERTED)
+    difference = Difference(None, "file", "present", None)
+    return FileResult(pair.old_path, pair.new_path, "removed", value=[difference])
 
 
 def _failure(pair: _Pair, reason: str) -> Comparison:

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -69,3 +70,19 @@ def test_nothing_to_compare_is_no_proof(run, archive, tmp_path):
     assert run("diff", "empty", "empty").exit_code == 2
     done = run("diff", archive, archive / "a.bin")
     assert (done.exit_code, "not a folder" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "data", [gzip.compress(make().to_bytes()), b"OCL#107\0" + bytes(range(200))]
+)
+def test_a_file_with_binaries_inside_is_not_passed_over(run, archive, converted, data):
+    def compare(*options):
+        return run("diff", archive, converted, "-j1", *options)
+
+    (archive / "z").write_bytes(data)
+    assert "z: only the first folder has it" in compare("--ignore-version").stderr
+    assert "z: only in the first folder" in compare().stdout
+    assert statuses(converted, archive, ignore_version=True)[-1] == "added"
+    for copy, exit_code in ((data, 0), (data[:-20], 1), (b"", 1)):
+        (converted / "z").write_bytes(copy)
+        assert compare("--ignore-version").exit_code == exit_code
