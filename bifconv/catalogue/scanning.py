@@ -106,7 +106,10 @@ def _remark(reading: Reading) -> str | None:
     for obstacle in reading.obstacles:
         if obstacle.kind == "unopened":
             place = f"{obstacle.within}: " if obstacle.within else ""
-            remarks.append(f"{place}{obstacle.what} not opened: {obstacle.reason}")
+            if "not opened" in obstacle.reason:
+                remarks.append(place + obstacle.reason)
+            else:
+                remarks.append(f"{place}{obstacle.what} not opened: {obstacle.reason}")
     return summarise(remarks)
 
 

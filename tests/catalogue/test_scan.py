@@ -174,3 +174,9 @@ def test_what_is_not_opened_is_said_and_recorded(archive, tmp_path, run):
     (archive / "locked.zip").unlink()
     again = bifconv.scan(archive, tmp_path / "c")
     assert (again.unopened, again.foreign) == (0, 1)
+
+
+def test_that_a_file_is_not_opened_is_said_once(archive, run):
+    (archive / "k.lz").write_bytes(b"LZIP\1" + bytes(40))
+    said = run("scan", archive, "-o", "c", "-j1").stderr.splitlines()[0]
+    assert said.endswith("k.lz: the lzip stream is not opened: unpack it with lzip first")
