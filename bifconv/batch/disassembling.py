@@ -10,6 +10,7 @@ from bifconv.batch import pool
 from bifconv.batch.results import FileResult, result_of_crash, result_of_error
 from bifconv.errors import BifError, Context, RefusedError, UsageError, WrongFormatError
 from bifconv.files.inputs import Input, Paths, path_list, walk
+from bifconv.formats.detection import FOREIGN, identify
 
 Page = TypeVar("Page")
 Render = Callable[[str, Iterator[Entry], Request], Page]
@@ -42,7 +43,10 @@ def _entries(source: Input, request: Request) -> Iterator[Entry]:
     except WrongFormatError as error:
         if not source.is_named or request.il or request.kernel is not None:
             raise
+        data = source.read()
+        if identify(data) in FOREIGN:
+            raise
         if request.device is None:
             raise WrongFormatError(f"{error.reason} (bare code needs --chip)") from None
-        return iter([listings.of_bare_code(source.read(), request.device, request)])
+        return iter([listings.of_bare_code(data, request.device, request)])
     return listings.of_binary(binary, request)

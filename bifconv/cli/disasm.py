@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import click
 
 from bifconv.cli import batches, options, terminal
+from bifconv.errors import RefusedError
 from bifconv.text import counted, printable
 
 if TYPE_CHECKING:
@@ -97,6 +98,8 @@ def command(
         terminal.tell(f"{counted(unlisted, 'kernel')} not listed; the output says why", fg="yellow")
     if tally.total() != 1 or tally["skipped"]:
         terminal.tell(tally.summary(done="listed"))
+    if kernel is not None and tally.total() == tally["skipped"]:
+        raise RefusedError(f"no file has a kernel called {kernel!r} that can be listed")
     tally.exit()
 
 

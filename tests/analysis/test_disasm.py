@@ -230,3 +230,19 @@ def test_colour_on_a_terminal(tmp_path):
     os.close(theirs)
     with open(ours, "rb", buffering=0) as terminal:
         assert b"\t\x1b[36mv_mov_b32_e32\x1b[0m v1, s5" in terminal.read(4096)
+
+
+def test_a_kernel_that_no_file_has_is_an_error(tmp_path):
+    saved(tmp_path / "one", with_code("a"))
+    saved(tmp_path / "other", with_code("b"))
+    assert disasm(tmp_path, "--kernel", "a").exit_code == 0
+    result = disasm(tmp_path, "--kernel", "c")
+    assert result.exit_code == 1
+    assert "no file has a kernel called 'c'" in result.stderr
+
+
+@pytest.mark.parametrize("options", [(), ("--chip", "Tahiti")])
+def test_another_format_is_not_taken_for_bare_code(tmp_path, options):
+    result = disasm(saved(tmp_path / "module", b"HSA BRIG" + bytes(96)), *options)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert result.stderr.endswith("it is a BRIG module\n")
