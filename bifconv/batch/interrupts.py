@@ -1,4 +1,4 @@
-"""Ctrl-C that waits for an import to end.
+"""Ctrl-C that waits for a safe moment.
 
 A KeyboardInterrupt inside the start-up code of a C++ extension, such as lief, aborts the process
 with a C++ traceback.
@@ -19,8 +19,7 @@ _RETRY_SECONDS = 0.02
 @contextmanager
 def after_imports() -> Iterator[None]:
     """In this block, Ctrl-C raises KeyboardInterrupt as soon as the block is importing nothing."""
-    is_main_thread = threading.current_thread() is threading.main_thread()
-    if not is_main_thread or signal.getsignal(signal.SIGINT) in (signal.SIG_IGN, None):
+    if not _can_be_interrupted():
         yield
         return
     # The whole program may be running inside an import, which will not end.
@@ -30,6 +29,27 @@ def after_imports() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, previous)
+
+
+@contextmanager
+def held_back() -> Iterator[None]:
+    """Ctrl-C in this block takes effect when the block has ended."""
+    if not _can_be_interrupted():
+        yield
+        return
+    received: list[int] = []
+    previous = signal.signal(signal.SIGINT, lambda number, frame: received.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+        if received:
+            signal.raise_signal(signal.SIGINT)
+
+
+def _can_be_interrupted() -> bool:
+    is_main_thread = threading.current_thread() is threading.main_thread()
+    return is_main_thread and signal.getsignal(signal.SIGINT) not in (signal.SIG_IGN, None)
 
 
 def _interrupt(outer_imports: int, number: int, frame: FrameType | None) -> None:

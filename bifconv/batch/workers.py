@@ -58,9 +58,14 @@ class Workers(Generic[Item, Outcome]):
     def _submit(self, chunk: list[Item]) -> Future[list[Outcome]]:
         if self._executor is None:
             self._executor = _start_pool(self._jobs)
-        runner = _run_interruptibly if self._is_ours else _run_chunk
         try:
-            return self._executor.submit(runner, self._function, self._on_crash, chunk)
+            if not self._is_ours:
+                return self._executor.submit(_run_chunk, self._function, self._on_crash, chunk)
+            # This may start workers. A pool that is interrupted halfway can never stop them.
+            with interrupts.held_back():
+                return self._executor.submit(
+                    _run_interruptibly, self._function, self._on_crash, chunk
+                )
         except RuntimeError as error:
             broken: Future[list[Outcome]] = Future()
             broken.set_exception(error)

@@ -3,6 +3,7 @@
 import click
 
 from bifconv.cli import batches, options, terminal
+from bifconv.errors import RefusedError
 from bifconv.text import counted
 
 
@@ -44,4 +45,6 @@ def command(
     pieces = sum(result.value or 0 for result in tally.watch(results, list(paths), output))
     if tally.total() != 1 or tally["done"] or tally["skipped"]:
         terminal.tell(f"{tally.summary(done='extracted')}; {counted(pieces, 'piece')} in {output}")
+    if kernel is not None and tally.total() == tally["skipped"]:
+        raise RefusedError(f"no file has such pieces of a kernel called {kernel!r}")
     tally.exit()

@@ -354,3 +354,24 @@ def test_one_file_imports_no_pool_and_no_other_command(archive):
         *("lief", "tqdm", "pydantic", "cloudpickle", "portalocker", "sqlite3"),
         *("multiprocessing", "concurrent.futures", "bifconv.conversion", "bifconv.carving"),
     }
+
+
+@posix_only
+def test_ctrl_c_while_workers_start_ends_the_command(archive, tmp_path):
+    program = """
+import multiprocessing, os, signal
+from bifconv.cli import main
+multiprocessing.set_start_method("fork")
+signal.signal(signal.SIGINT, signal.default_int_handler)
+os.register_at_fork(after_in_parent=lambda: signal.raise_signal(signal.SIGINT))
+main()
+"""
+    command = [sys.executable, "-c", program, "strip", archive, "-o", tmp_path / "out", "-j2"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    assert (done.returncode, done.stderr) == (130, "bifconv: interrupted; run it again to finish\n")
+
+
+def test_extracting_a_kernel_that_no_file_has_fails(run, archive):
+    done = run("extract", archive, "-o", "out", "--kernel", "misspelt", "-j1")
+    assert done.exit_code == 1
+    assert "a kernel called 'misspelt'" in done.stderr
