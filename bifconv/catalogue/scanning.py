@@ -106,7 +106,7 @@ def _remark(reading: Reading) -> str | None:
     for obstacle in reading.obstacles:
         if obstacle.kind == "unopened":
             place = f"{obstacle.within}: " if obstacle.within else ""
-            if "not opened" in obstacle.reason:
+            if obstacle.reason and "not opened" in obstacle.reason:
                 remarks.append(place + obstacle.reason)
             else:
                 remarks.append(f"{place}{obstacle.what} not opened: {obstacle.reason}")

@@ -237,3 +237,9 @@ def test_a_machine_without_libarchive(monkeypatch):
     monkeypatch.setattr(libarchive, "_library", missing)
     with pytest.raises(bifconv.RefusedError, match="libarchive is not usable"):
         found(cab(NOISE))
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("内核", "utf-8"), ("Größen", "cp437")])
+def test_a_zip_name_without_the_flag_for_utf_8(name, encoding):
+    data = zipped({"@@@@@@": BIF}).replace(b"@@@@@@", name.encode(encoding))
+    assert found(data) == [((name,), BIF)]

@@ -21,6 +21,7 @@ _ZIP64_LOCATOR_MAGIC, _ZIP64_LOCATOR_SIZE = b"PK\6\7", 20
 _LOCAL_HEADER = struct.Struct("<26xHH")
 """The lengths of the name and of the extra field."""
 _IS_ENCRYPTED = 1
+_HAS_UTF_8_NAME = 0x800
 
 # zipfile lacks two of these, and inflates bzip2 with no bound on memory.
 _STREAMS = {zipfile.ZIP_BZIP2: streams.BZIP2, 93: streams.ZSTD, 95: streams.XZ}
@@ -101,7 +102,17 @@ def _members(
             content = container.inflated(_chunks(archive, view, member, container))
         except BifError as error:
             content = error
-        yield Member(member.filename, content)
+        yield Member(_name(member), content)
+
+
+def _name(member: zipfile.ZipInfo) -> str:
+    """Many archivers write UTF-8 and do not set its flag, so zipfile reads code page 437."""
+    if member.flag_bits & _HAS_UTF_8_NAME:
+        return member.filename
+    try:
+        return member.filename.encode("cp437").decode()
+    except UnicodeError:
+        return member.filename
 
 
 def _chunks(
