@@ -7,6 +7,7 @@ No driver reads that note, so whatever a kernel may need in order to run is a lo
 from collections.abc import Iterator
 
 from bifconv.conversion import hsail_metadata
+from bifconv.elf.body import Body
 from bifconv.elf.notes import Note
 from bifconv.elf.spans import subtract, uncovered
 from bifconv.errors import Context, DamagedError, RefusedError
@@ -107,12 +108,13 @@ def pack(editor: BifEditor, driver: Driver | None) -> None:
     are_in_usual_places = _symbols_are_in_usual_places(source, names)
     kernels = []
     for name in names:
+        image = source.form.parts.view("image", name) or b""
         with Context(place=f"image of {name}"):
-            record = compiler_record.decode(source.part("image", name) or b"")
+            record = compiler_record.decode(bytes(image))
             if record.kernel is None:
                 raise _no_form("3.1", "this compiler record of 2012 has no amd_kernel_code_t")
             kernel_code.decode(record.kernel)
-        kernels.append((name, record.kernel))
+        kernels.append((name, image[compiler_record.SIZE :]))
         editor.losses += _unexplained_in_image(source, name, record)
         crossing.cross(
             name,
@@ -145,23 +147,27 @@ def unpack(editor: BifEditor) -> None:
     editor.losses += _unexplained_in_code_object(code_object, chip)
     crossing = _Crossing(editor, "3.0")
     editor.set_section(".text", b"")
-    payloads: dict[tuple[str, str], bytes] = {}
+    payloads: dict[tuple[str, str], bytes | Body] = {}
     indexes: list[int] = []
-    for kernel in code_object.kernels:
-        if kernel.problems or ("image", kernel.name) in payloads:
-            raise DamagedError(f"kernel {kernel.name}: {[*kernel.problems, 'it is doubled'][0]}")
-        headed = kernel.parts["image"]
-        brought = crossing.brought_for(kernel.name, headed)
-        payloads["image", kernel.name] = compiler_record.encode(headed, brought.compiler_record)
+    images = code_object.images()
+    for name, image in images:
+        with Context(place=f"kernel {name}"):
+            if ("image", name) in payloads:
+                raise DamagedError("it is doubled")
+            if image is None:
+                raise DamagedError("its symbol does not cover code of its own")
+            headed = bytes(image)
+            kernel_code.decode(headed)
+        brought = crossing.brought_for(name, headed)
+        record = compiler_record.encode_alone(headed, brought.compiler_record)
+        payloads["image", name] = Body([record, image])
         if brought.isa_metadata is not None:
-            payloads["isa_metadata", kernel.name] = brought.isa_metadata
+            payloads["isa_metadata", name] = brought.isa_metadata
         indexes += brought.symbol_indexes
-        crossing.cross(kernel.name, headed)
+        crossing.cross(name, headed)
     for (part, name), before in _places(source, list(payloads), indexes):
         editor.set_part(part, name, payloads[part, name], before=before)
-    editor.changes.append(
-        f"unpacked {counted(len(code_object.kernels), 'kernel')} from the code object"
-    )
+    editor.changes.append(f"unpacked {counted(len(images), 'kernel')} from the code object")
     editor.changes.append("added compiler records and ISA metadata")
     crossing.finish(_facts_of_code_object(code_object, _usual_notes(chip, source.bits)))
 
@@ -258,7 +264,7 @@ def _require_images_alone(editor: BifEditor) -> None:
 
 def _require_kernels_alone(code_object: CodeObject) -> None:
     image = code_object.elf
-    if code_object.version != "1" or not code_object.kernels:
+    if code_object.version != "1" or not code_object.kernel_symbols:
         raise _no_form("3.0", "its code object is not one of version 1 with kernels")
     text, tables = image.find(packing.TEXT.name), image.tables()
     others = [
@@ -274,8 +280,9 @@ def _require_kernels_alone(code_object: CodeObject) -> None:
         if symbol.name and not is_kernel and symbol.type != elf.STT_SECTION:
             reason = f"its code object's symbol {source_name(symbol.name)} is no kernel"
             raise _no_form("3.0", reason)
-    data = image.sections[text].data
+    section = image.sections[text]
     kernels = map(code_object.sized, code_object.kernel_symbols)
     covered = [(symbol.value, symbol.value + symbol.size) for symbol in kernels]
-    if any(data[start:end].strip(b"\0") for start, end in subtract([(0, len(data))], covered)):
+    gaps = subtract([(0, section.size)], covered)
+    if any(bytes(section.view(start, end)).strip(b"\0") for start, end in gaps):
         raise _no_form("3.0", "its code object has code outside every kernel")

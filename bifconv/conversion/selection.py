@@ -139,7 +139,7 @@ def _remove_unused_data(editor: BifEditor) -> None:
         layout=packing.layout_of(code_object.elf),
     )
     editor.set_part("code_object", "", packed)
-    kept = {section.name for section in CodeObject.parse(packed).sections}
+    kept = {section.name for section in CodeObject.parse(packed.joined).sections}
     gone = [section.name for section in code_object.sections if section.name not in kept]
     editor.changes.append(f"left out data that no kept kernel uses: {listed(gone)}")
 

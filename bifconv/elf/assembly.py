@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from bifconv.elf.body import Chunk
 from bifconv.elf.model import NULL_SECTION, Elf, Section, Symbol
 from bifconv.structs import elf
 from bifconv.structs.elf import ElfHeader
@@ -15,7 +16,7 @@ class Entry(NamedTuple):
     """None for bytes that no symbol covers."""
     section: str | int
     """A key of the sections, or an st_shndx to store as it is."""
-    data: bytes | None = None
+    data: Chunk | None = None
     """None for a symbol that points at `value` and `size`, or at what `alias_of` covers."""
     info: int = elf.STT_NOTYPE
     other: int = 0
@@ -61,8 +62,8 @@ def assemble(
 ) -> Elf:
     """`sections` are in table order. Symbols follow `entries`, unless `symbol_order` is given."""
     index = {key: number for number, key in enumerate(sections)}
-    chunks = {key: [section.data] for key, section in sections.items()}
-    lengths = {key: len(section.data) for key, section in sections.items()}
+    chunks = {key: [*section.chunks] for key, section in sections.items()}
+    lengths = {key: section.size for key, section in sections.items()}
     symbols = []
     for entry in entries:
         key, value, size = entry.section, entry.value, entry.size
@@ -79,9 +80,7 @@ def assemble(
 
     order = range(len(entries)) if symbol_order is None else symbol_order
     listed = [Symbol("")] * null_symbol + [symbols[n] for n in order if entries[n].name is not None]
-    filled = {
-        key: section._replace(data=b"".join(chunks[key])) for key, section in sections.items()
-    }
+    filled = {key: section.with_chunks(chunks[key]) for key, section in sections.items()}
     if keys.symbols and keys.strings:
         filled[keys.symbols] = filled[keys.symbols]._replace(link=index[keys.strings])
     header = header._replace(e_shstrndx=index[keys.names])

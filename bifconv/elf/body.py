@@ -1,7 +1,7 @@
 """The bytes of a large section, kept as views of the file so that they are not copied."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
@@ -48,6 +48,14 @@ class Body:
         return Body, ([b"".join(self.chunks)],)
 
 
+Payload = Chunk | Body
+"""New bytes for a symbol or a section. A `Body` spares the copy that joining its chunks makes."""
+
+
+def chunks_of(payload: Payload) -> Sequence[Chunk]:
+    return payload.chunks if isinstance(payload, Body) else (payload,)
+
+
 def holds(data: bytes, offset: int, chunks: Iterable[Chunk]) -> bool:
     """Whether `data` has the chunks, one after another, from `offset` on."""
     for chunk in chunks:
@@ -57,7 +65,7 @@ def holds(data: bytes, offset: int, chunks: Iterable[Chunk]) -> bool:
     return True
 
 
-def same_bytes(first: Chunk | None, second: Chunk | None) -> bool:
+def same_bytes(first: Payload | None, second: Payload | None) -> bool:
     """`first == second`, which for views compares one byte at a time and is far slower."""
     if first is None or second is None:
         return first is second
@@ -66,6 +74,11 @@ def same_bytes(first: Chunk | None, second: Chunk | None) -> bool:
     if len(first) != len(second):
         return False
     return all(
-        bytes(first[start : start + LARGE]) == bytes(second[start : start + LARGE])
-        for start in range(0, len(first), LARGE)
+        _piece(first, start) == _piece(second, start) for start in range(0, len(first), LARGE)
     )
+
+
+def _piece(payload: Payload, start: int) -> bytes:
+    if isinstance(payload, Body):
+        return b"".join(payload.between(start, start + LARGE))
+    return bytes(payload[start : start + LARGE])

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from bifconv.elf import strings
-from bifconv.elf.body import Chunk
+from bifconv.elf.body import Chunk, Payload
 from bifconv.elf.model import Elf, Place, Section, Segment, Symbol
 from bifconv.elf.repacking import Incoming, repack
 from bifconv.elf.spans import Span, subtract
@@ -33,11 +33,14 @@ class ElfEditor:
         self.sections = dict(enumerate(elf.sections))
         self.symbols = dict(enumerate(elf.symbols))
         self.section_order = list(self.sections)
-        self.symbol_order = list(self.symbols)
         self.repacked: set[int] = set()
         """Sections whose bytes have changed."""
         self._incoming: dict[int, Incoming] = {}
         self._vacated: dict[int, list[Span]] = defaultdict(list)
+        self._symbol_order = list(self.symbols)
+        self._added_before: dict[int, list[int]] = defaultdict(list)
+        """New symbols that are not last, by the one that follows them."""
+        self._next_symbol = len(elf.symbols)
         self._aliases: list[tuple[str, int]] = []
         self._replaced: dict[int, int] = {}
         """For a section that has taken another's place, that other section."""
@@ -57,9 +60,9 @@ class ElfEditor:
         _insert(self.section_order, number, before)
         return number
 
-    def set_section(self, number: int, data: Chunk, *more: Chunk) -> None:
+    def set_section(self, number: int, *chunks: Chunk) -> None:
         """Replace all the bytes of a section. They may be given in several chunks."""
-        self.sections[number] = self.sections[number].with_chunks([data, *more])
+        self.sections[number] = self.sections[number].with_chunks(chunks)
         self._vacated.pop(number, None)
         self.repacked.add(number)
 
@@ -93,11 +96,14 @@ class ElfEditor:
             return False
         return not subtract([(0, self.sections[section].size)], self._vacated.get(section, ()))
 
-    def add_symbol(self, symbol: Symbol, payload: Chunk | None, before: int | None = None) -> int:
+    def add_symbol(self, symbol: Symbol, payload: Payload | None, before: int | None = None) -> int:
         """Add a symbol, by default last. Without a payload it covers bytes that are there."""
-        number = len(self.symbol_order)
+        number, self._next_symbol = self._next_symbol, self._next_symbol + 1
         self.symbols[number] = symbol
-        _insert(self.symbol_order, number, before)
+        if before is None:
+            self._symbol_order.append(number)
+        else:
+            self._added_before[before].append(number)
         if payload is not None:
             self._incoming[number] = Incoming(payload, replaces=None, origin=number)
         return number
@@ -106,7 +112,7 @@ class ElfEditor:
         """Add a last symbol that is another one under a new name."""
         self._aliases.append((name, of))
 
-    def set_symbol(self, number: int, symbol: Symbol, payload: Chunk) -> None:
+    def set_symbol(self, number: int, symbol: Symbol, payload: Payload) -> None:
         """Give a symbol a new payload, section or both. Symbols given equal ones still share."""
         old = self.symbols[number]
         span = old.value, old.value + old.size
@@ -128,7 +134,16 @@ class ElfEditor:
 
     def survivors(self) -> list[int]:
         """The numbers of the symbols that the new table will have, in its order, aliases apart."""
-        return [number for number in self.symbol_order if number in self.symbols]
+        order = self._with_those_before(self._symbol_order)
+        return [number for number in order if number in self.symbols]
+
+    def _with_those_before(self, numbers: list[int]) -> list[int]:
+        order = []
+        for number in numbers:
+            if number in self._added_before:
+                order += self._with_those_before(self._added_before[number])
+            order.append(number)
+        return order
 
     def finish(self) -> Elf:
         """The changed file."""

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from bifconv.elf.body import Chunk, same_bytes
+from bifconv.elf.body import Chunk, Payload, chunks_of, same_bytes
 from bifconv.elf.model import Section, Symbol
 from bifconv.elf.spans import Span, inside_any, subtract
 
@@ -13,7 +13,7 @@ _INSERT, _STAY, _CUT = range(3)
 class Incoming(NamedTuple):
     """A symbol's new payload."""
 
-    payload: Chunk
+    payload: Payload
     replaces: Span | None
     """The bytes of the same section that it takes the place of."""
     origin: object
@@ -39,7 +39,7 @@ def repack(
     chunks: list[Chunk] = []
     moved = {}
     cursor = length = 0
-    placed: dict[object, tuple[int, Chunk]] = {}
+    placed: dict[object, tuple[int, Payload]] = {}
     for event in sorted(_events(section.size, members, incoming, vacated)):
         if event.offset > cursor:
             chunks.append(section.view(cursor, event.offset))
@@ -58,7 +58,7 @@ def repack(
         if not same_bytes(payload, arrival.payload):
             start = length
             placed[arrival.origin] = start, arrival.payload
-            chunks.append(arrival.payload)
+            chunks += chunks_of(arrival.payload)
             length += len(arrival.payload)
         size = len(arrival.payload)
         moved[event.symbol] = symbol.covering(start if size else 0, size)

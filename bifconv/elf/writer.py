@@ -15,11 +15,16 @@ from bifconv.structs.elf import (
     SectionHeader,
 )
 
-__all__ = ["string_table", "write"]
+__all__ = ["string_table", "write", "write_chunks"]
 
 
 def write(elf: Elf, most: int = limits.FILE_BYTES) -> bytes:
     """The bytes of `elf`, unless there would be more than `most`."""
+    return b"".join(write_chunks(elf, most))
+
+
+def write_chunks(elf: Elf, most: int = limits.FILE_BYTES) -> list[Chunk]:
+    """`write`, without joining the pieces."""
     header, bits = elf.header, elf.header.bits
     tables, section_name_offsets = _names_and_symbols(elf)
     bodies = {index: section.chunks for index, section in enumerate(elf.sections)}
@@ -50,7 +55,7 @@ def write(elf: Elf, most: int = limits.FILE_BYTES) -> bytes:
         chunks.append(gap)
         chunks += bodies[piece]
     chunks.append(elf.tail)
-    return b"".join(chunks)
+    return chunks
 
 
 def _names_and_symbols(elf: Elf) -> tuple[dict[int, bytes], Sequence[int]]:

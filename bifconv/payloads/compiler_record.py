@@ -65,10 +65,15 @@ def decode(data: bytes) -> CompilerRecord:
 
 def encode(kernel: bytes, departures: Mapping[int, int]) -> bytes:
     """The record for `kernel` (amd_kernel_code_t and code), followed by it."""
+    return encode_alone(kernel, departures) + kernel
+
+
+def encode_alone(kernel: bytes, departures: Mapping[int, int]) -> bytes:
+    """The record that goes before `kernel`."""
     record = bytearray(SIZE)
     for offset, word in {**_derive(kernel), **departures}.items():
         struct.pack_into("<I", record, offset, word & 0xFFFFFFFF)
-    return bytes(record) + kernel
+    return bytes(record)
 
 
 def _derive(kernel: bytes) -> dict[int, int]:

@@ -1,6 +1,6 @@
 """Proof that a written file is what was planned, and holds the source's payloads."""
 
-from bifconv.elf.body import same_bytes
+from bifconv.elf.body import LARGE, same_bytes
 from bifconv.elf.model import Elf, Symbol
 from bifconv.elf.reader import is_within_limits
 from bifconv.elf.second_opinion import first_disagreement
@@ -19,8 +19,10 @@ def confirm_source(source: Bif) -> None:
 def confirm_result(editor: BifEditor, planned: Elf, data: bytes) -> Bif:
     """The BIF in `data`, once lief has read it as planned and its payloads are the source's."""
     try:
-        result = Bif.of(data, None, planned)
-        wrong = first_disagreement(data, planned) or _first_difference(editor, result)
+        # A large file's tables are read again, so that the planned pieces can be let go.
+        result = Bif.parse(data) if len(data) >= LARGE else Bif.of(data, None, planned)
+        wrong = first_disagreement(data, planned)
+        wrong = wrong or _changed_symbol(editor, planned) or _wrong_part(editor, result)
         if not is_within_limits(planned, len(data)):
             raise LimitError("it would have more sections or symbols than bifconv reads")
     except BifError as error:
@@ -32,9 +34,10 @@ def confirm_result(editor: BifEditor, planned: Elf, data: bytes) -> Bif:
     return result
 
 
-def _first_difference(editor: BifEditor, result: Bif) -> str | None:
+def _changed_symbol(editor: BifEditor, new: Elf) -> str | None:
+    """A symbol that was to keep its bytes, and has others."""
     source, intended = editor.source, editor.new_parts
-    old, new, demangled = source.elf, result.elf, source.demangled
+    old, demangled = source.elf, source.demangled
     kept = editor.kept_symbols()
     for index, symbol in zip(kept, new.symbols, strict=False):
         if index >= len(old.symbols):
@@ -47,7 +50,12 @@ def _first_difference(editor: BifEditor, result: Bif) -> str | None:
             new.view(symbol), old.view(was)
         ):
             return f"symbol {symbol.name}"
-    parts = result.form.parts
+    return None
+
+
+def _wrong_part(editor: BifEditor, result: Bif) -> str | None:
+    """A part that has gone unasked, or does not have its new bytes."""
+    source, intended, parts = editor.source, editor.new_parts, result.form.parts
     for key in source.part_symbols:
         if key not in parts.indexes and key not in intended:
             return _in_words(*key)

@@ -31,12 +31,16 @@ def _code_object(code_object: "CodeObject") -> Iterator[Finding]:
     for name in code_object.undefined_kernels:
         yield Finding("missing-part", "the metadata describes it, but no symbol defines it", name)
     seen = set()
+    for name in code_object.kernel_names():
+        if name in seen:
+            yield Finding("duplicate-part", "two symbols define it", name)
+        seen.add(name)
+    # Before version 3 there are no descriptors, and so no reason to copy every kernel here.
+    if code_object.version in ("1", "2"):
+        return
     for kernel in code_object.kernels:
-        if kernel.name in seen:
-            yield Finding("duplicate-part", "two symbols define it", kernel.name)
         if "descriptor" in kernel.parts and kernel.code is None and not kernel.problems:
             yield Finding("missing-part", "it has a descriptor but no function", kernel.name)
-        seen.add(kernel.name)
 
 
 def _bundle(bundle: "Bundle") -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 import json
 import struct
+import tracemalloc
 from hashlib import sha256
 
 import pytest
@@ -208,3 +209,18 @@ def test_what_the_other_version_has_no_place_for(version, keys, error, reason):
         bifconv.convert(
             make(version=version, family="hsail", **keys), {"3.0": "3.1", "3.1": "3.0"}[version]
         )
+
+
+@pytest.mark.parametrize(("old", "new"), [("3.0", "3.1"), ("3.1", "3.0")])
+def test_large_code_is_copied_once(old, new):
+    code = bytes.fromhex("000081bf") * (1 << 17)
+    kernels = [{"name": f"k{n}", "code": code + n.to_bytes(4, "little")} for n in range(32)]
+    binary = make(kernels, version=old, family="hsail")
+    converted = bifconv.convert(binary, new).binary
+    assert [k.code for k in converted.kernels] == [k["code"] for k in kernels]
+    assert bifconv.convert(converted, old).binary.to_bytes() == binary.to_bytes()
+    tracemalloc.start()
+    bifconv.convert(binary.to_bytes(), new)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 1.5 * len(binary.to_bytes())

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from bifconv.elf.body import Body, chunks_of
 from bifconv.elf.editor import ElfEditor
 from bifconv.elf.model import Elf, Section, Symbol
 from bifconv.elf.spans import Span
@@ -32,7 +33,7 @@ class BifEditor:
         self.source = source
         self.changes: list[str] = []
         self.losses: list[str] = []
-        self.new_parts: dict[Key, bytes | None] = {}
+        self.new_parts: dict[Key, bytes | Body | None] = {}
         """The parts that change on purpose, and what each must read back as."""
         self.new_names: dict[str, str | None] = {}
         """The kernels that are renamed on purpose. None stands for one that is removed."""
@@ -65,11 +66,14 @@ class BifEditor:
 
     def part(self, part: str, owner: str = "") -> bytes | None:
         """A part's bytes, with the changes so far."""
-        if (part, owner) in self.new_parts:
-            return self.new_parts[part, owner]
-        return self.source.form.parts.get(part, owner)
+        if (part, owner) not in self.new_parts:
+            return self.source.form.parts.get(part, owner)
+        payload = self.new_parts[part, owner]
+        return payload.joined if isinstance(payload, Body) else payload
 
-    def set_part(self, part: str, owner: str, payload: bytes, *, before: int | None = None) -> None:
+    def set_part(
+        self, part: str, owner: str, payload: bytes | Body, *, before: int | None = None
+    ) -> None:
         """Replace or add a part. Its runtime alias follows. A new symbol goes last by default."""
         source = self.source
         row = source.layout.get(part) or PARTS[source.family][part]
@@ -173,7 +177,9 @@ class BifEditor:
     def symbols_in(self, section: int) -> list[Symbol]:
         return [self._elf.symbols[index] for index in self._elf.symbols_in(section)]
 
-    def add_symbol(self, name: str, section: str, payload: bytes, before: int | None = None) -> int:
+    def add_symbol(
+        self, name: str, section: str, payload: bytes | Body, before: int | None = None
+    ) -> int:
         """Add a symbol with bytes of its own."""
         if self.source.elf.symbol_table() is None:
             raise RefusedError("it has no symbol table to add to")
@@ -253,9 +259,9 @@ class BifEditor:
     def add_section(self, section: Section, before: int | None = None) -> None:
         self._elf.add_section(section, before)
 
-    def set_section(self, name: str, data: bytes) -> None:
+    def set_section(self, name: str, data: bytes | Body) -> None:
         """Replace all the bytes of a section, or add it."""
-        self._elf.set_section(self._section(name), data)
+        self._elf.set_section(self._section(name), *chunks_of(data))
 
     def rename_section(self, index: int, name: str) -> None:
         self._sections.clear()

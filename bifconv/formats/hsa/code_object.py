@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -218,22 +219,34 @@ class CodeObject(Binary):
         # Each entry is used once, so that many symbols of one name cannot multiply its arguments.
         unclaimed = dict(self._entries)
         shared = [line for line in self._decoded.problems if line.startswith(_METADATA_RECORDS)]
-        room = limits.shared_bytes(len(self._data))
         kernels = []
-        for symbol in self.kernel_symbols:
-            name, symbols = self._symbols_of(symbol)
-            parts, problems = {}, list(shared)
-            for part, stored in symbols.items():
-                sized = self.sized(stored)
-                payload = self.elf.view(sized, data.base_of(self.elf, sized))
-                room -= len(payload or b"")
-                if payload and room >= 0:
-                    parts[part] = bytes(payload)
-                else:
-                    problems.append(f"{part}: {_SHARED if payload else _NOWHERE}")
-            decode = partial(_decode, unclaimed.pop(name, None), problems)
+        for name, views, problems in self._stored_kernels():
+            parts = {part: bytes(view) for part, view in views.items()}
+            decode = partial(_decode, unclaimed.pop(name, None), shared + problems)
             kernels.append(Kernel(source_name(name), parts, decode, self.target, self.chip))
         return tuple(kernels)
+
+    def images(self) -> list[tuple[str, Chunk | None]]:
+        """Each kernel's name and its `image` part, if that is whole, without copying the code."""
+        return [
+            (source_name(name), views.get("image")) for name, views, _ in self._stored_kernels()
+        ]
+
+    def _stored_kernels(self) -> Iterator[tuple[str, dict[str, Chunk], list[str]]]:
+        """Each kernel's name, the bytes of its parts, and why any part is left out."""
+        room = limits.shared_bytes(len(self._data))
+        for symbol in self.kernel_symbols:
+            name, symbols = self._symbols_of(symbol)
+            views, problems = {}, []
+            for part, stored in symbols.items():
+                sized = self.sized(stored)
+                view = self.elf.view(sized, data.base_of(self.elf, sized))
+                room -= len(view or b"")
+                if view and room >= 0:
+                    views[part] = view
+                else:
+                    problems.append(f"{part}: {_SHARED if view else _NOWHERE}")
+            yield name, views, problems
 
     def kernel_names(self) -> list[str]:
         """The names of `kernels`, without copying their code."""

@@ -5,9 +5,10 @@ from itertools import accumulate
 from typing import Literal
 
 from bifconv.elf.assembly import Entry, assemble, table_sections
+from bifconv.elf.body import Body, Chunk
 from bifconv.elf.model import Elf, Section, Segment, Symbol
 from bifconv.elf.notes import Note, write_notes
-from bifconv.elf.writer import write
+from bifconv.elf.writer import write_chunks
 from bifconv.formats.hsa import notes
 from bifconv.formats.hsa.data import segment_of
 from bifconv.model.names import hsail_name
@@ -38,7 +39,7 @@ def new_header(file_type: int = elf.ET_REL, flags: int = 0) -> elf.ElfHeader:
     return elf.new_header(64, file_type, hsa.EM_AMDGPU, flags)._replace(ei_osabi=hsa.OSABI_HSA)
 
 
-def kernel_entry(name: str, kernel: bytes, section: str = TEXT.name) -> Entry:
+def kernel_entry(name: str, kernel: Chunk, section: str = TEXT.name) -> Entry:
     """A kernel's amd_kernel_code_t and code under the symbol `name`."""
     return Entry(name, section, kernel, KERNEL_INFO, align=hsa.KERNEL_ALIGNMENT, role="kernel")
 
@@ -72,12 +73,12 @@ def covering(index: int, section: Section, kind: int, flags: int) -> Segment:
 
 
 def pack(
-    kernels: Iterable[tuple[str, bytes]],
+    kernels: Iterable[tuple[str, Chunk]],
     described: Iterable[Note],
     *,
     flags: int = 0,
     layout: Layout = "usual",
-) -> bytes:
+) -> Body:
     """A code object of kernels alone, each a name and its amd_kernel_code_t and code."""
     entries = [kernel_entry(hsail_name(name), kernel) for name, kernel in kernels]
     sections = with_tables({TEXT.name: TEXT}, described)
@@ -91,7 +92,7 @@ def pack(
     image = assemble(new_header(flags=flags), sections, entries, null_symbol=layout != "catalyst")
     index = list(sections).index(TEXT.name)
     segment = covering(index, TEXT, _PT_CODE, _READ_EXECUTE if layout == "late" else _READ_WRITE)
-    return write(image._replace(segments=(segment,)))
+    return Body(write_chunks(image._replace(segments=(segment,))))
 
 
 def layout_of(image: Elf) -> Layout:

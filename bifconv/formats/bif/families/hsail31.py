@@ -3,6 +3,7 @@
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
+from bifconv.elf.body import Chunk
 from bifconv.formats.bif import machines
 from bifconv.formats.bif.families.form import Decoder, Form
 from bifconv.formats.bif.families.hsail import Hsail, decode_headed, decode_metadata
@@ -56,14 +57,14 @@ class Hsail31(Hsail):
         return dict.fromkeys(self.code_object.kernel_names() if self.code_object else ())
 
     @cached_property
-    def _code(self) -> dict[str, bytes | None]:
-        kernels = self.code_object.kernels if self.code_object else ()
-        return {kernel.name: kernel.parts.get("image") for kernel in kernels}
+    def _code(self) -> dict[str, Chunk | None]:
+        return dict(self.code_object.images() if self.code_object else ())
 
     def _payloads(self, name: str, symbols: dict[str, int]) -> dict[str, bytes | None]:
         found = super()._payloads(name, symbols)
         if name in self._code:
-            found["image"] = self._code[name]
+            image = self._code[name]
+            found["image"] = None if image is None else bytes(image)
         return found
 
     def kernel_names(self) -> list[str]:
