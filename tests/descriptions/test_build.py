@@ -126,6 +126,7 @@ def test_a_name_is_text_whatever_it_looks_like(name):
         ("version: 2.1\nchip: a\nchip: b", "line 3: chip: repeats the key of line 2"),
         ("version: 2.1\nchip: Tahiti\nChip: Fiji", "line 3: Chip: repeats the key chip"),
         ("version: 2.1\nconstants: {2: 00, 02: 01}", "constants: two of its keys are spellings"),
+        ("version: 2.1\nkernels: [add int n]", "is more than a name"),
         ("chip: Tahiti", "version: this key is required"),
         ("version: 2.2", "line 1: version: unknown BIF version '2.2'"),
         ("version: 2.1\nfamily: hsail", "line 2: family: the HSAIL family exists only"),
@@ -159,7 +160,7 @@ def test_a_name_is_text_whatever_it_looks_like(name):
         ),
         (
             "version: 2.1\nkernels:\n- kernel void a(global int* p)",
-            "is a declaration; give the name",
+            "is more than a name; give it alone",
         ),
         ("version: 2.1\nfindings: [mising-part]", "the nearest is missing-part"),
         (KERNEL + "args: [int n], uav_ids: {n: 9}}]", "uav_ids.n: not a pointer in a UAV"),

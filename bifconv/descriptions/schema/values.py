@@ -26,7 +26,7 @@ from bifconv.formats.loading import open_regular, read_file
 
 BLOB_KEYS = ("text", "hex", "base64", "file", "zeros")
 
-_DECLARATION = re.compile(r"[()]|^(__kernel|kernel|void)\s")
+_DECLARATION = re.compile(r"[()\s]")
 _REGISTERS = re.compile(r"s(?:(\d{1,3})|\[(\d{1,3}):(\d{1,3})\])", re.IGNORECASE | re.ASCII)
 
 
@@ -220,14 +220,14 @@ def _name(value: Any, info: ValidationInfo) -> str:
 
 
 def is_declaration(name: str) -> bool:
-    """Whether a kernel's name looks like a whole declaration in OpenCL C."""
+    """Whether a kernel's name is more than a name, as a declaration in OpenCL C is."""
     return _DECLARATION.search(name) is not None
 
 
 def _kernel_name(value: Any, info: ValidationInfo) -> str:
     if isinstance(value, str) and is_declaration(value) and not _sources(info).is_version_1:
         raise ValueError(
-            f"{_brief(value)} is a declaration; give the name alone and the arguments under args, "
+            f"{_brief(value)} is more than a name; give it alone and the arguments under args, "
             "as in {name: add, args: [global int* p]}, or write name: {text: ...} to keep it"
         )
     return _name(value, info)
