@@ -401,7 +401,7 @@ kernels:
 code_object:
   samplers:
   - {name: s}
---- # hsail-late-id 9011117e6403df529549cafa925e727b5b7a192790076fc96e3f99056017c8d4
+--- # hsail-late-id d5611b0d456a12d2a5a10acbf3b76a135e391d3f5e2152b53bbe61b80b3feef7
 description_version: 2
 version: 3.1
 family: hsail

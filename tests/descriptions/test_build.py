@@ -268,3 +268,11 @@ def test_a_part_may_be_named_by_the_suffix_of_its_symbol():
     assert [s.name for s in binary.symbols if s.other] == ["__OpenCL_a_kernel"]
     with pytest.raises(bifconv.BifError, match="name the same part"):
         bifconv.build(KERNEL + "parts: {il: '00', amdil: '00'}}]")
+
+
+@pytest.mark.parametrize("bits", [32, 64])
+def test_is_ptr64_follows_the_bitness(bits):
+    spec = {"description_version": 2, "version": "3.1", "family": "hsail", "bits": bits}
+    [kernel] = bifconv.build({**spec, "kernels": ["k"]}).kernels
+    properties = int.from_bytes(kernel.parts["image"][56:60], "little")
+    assert bool(properties & 1 << 19) == (bits == 64)

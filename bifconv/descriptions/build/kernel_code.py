@@ -11,8 +11,8 @@ from bifconv.payloads.kernel_code import HeadedKernel
 from bifconv.structs.hsa import KernelCode
 
 USUAL = KernelCode()
-_HAS_FLAT_SCRATCH = 0x20
-"""A bit of `properties`."""
+_HAS_FLAT_SCRATCH, _IS_PTR64 = 1 << 5, 1 << 19
+"""Bits of `properties`."""
 _REQUIRES_WHOLE_GROUPS = 0x180
 """The bits of `control_mask` that come with a required group size."""
 
@@ -31,8 +31,12 @@ def plain(code: Code, dimensions: int, kernarg_bytes: int) -> KernelCode:
     )
 
 
-def with_copies(header: KernelCode, group: Sequence[int] | None, properties: int) -> KernelCode:
+def with_copies(
+    header: KernelCode, group: Sequence[int] | None, properties: int, bits: int
+) -> KernelCode:
     """`header` with the further copies that AMD's finalizer writes."""
+    if bits == 32:
+        header = header._replace(properties=header.properties & ~_IS_PTR64)
     # The count of scalar registers includes VCC and, if the kernel has it, FLAT_SCRATCH.
     special = 4 if properties & _HAS_FLAT_SCRATCH else 2
     x, y, z = group or (0, 0, 0)

@@ -61,7 +61,8 @@ class HsailKernel(KernelBuilder):
         usual = kernel_code.plain(self.code, spec.dimensions, size)
         if program.copies_follow:
             properties = spec.kernel_code.get("properties", usual.properties)
-            usual = kernel_code.with_copies(usual, interface.required_group_size, properties)
+            group = interface.required_group_size
+            usual = kernel_code.with_copies(usual, group, properties, program.bits)
         code = self.code.code or b""
         return kernel_code.encode(spec, usual, code, copies_follow=program.copies_follow)
 

@@ -73,7 +73,8 @@ class HsailKernelDump(KernelDump):
         found |= self._kernarg_keys(header.kernarg_bytes, keys)
         dimensions = registers.dimensions_of(header.rsrc2) or 1
         usual = kernel_code.plain(headed.resources(), dimensions, header.kernarg_bytes)
-        usual = kernel_code.with_copies(usual, keys.get("required_group_size"), header.properties)
+        group = keys.get("required_group_size")
+        usual = kernel_code.with_copies(usual, group, header.properties, self.program.bits)
         fields = Flow(departures(header, usual))
         if "rsrc1" in fields:
             fields["rsrc1"] = registers.emptied(
