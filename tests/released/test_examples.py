@@ -58,10 +58,15 @@ kernel scale
 """,
         now="""add.code.bin
 bifconv: fixtures/cypress.bin: kernel scale: the new code has 4 bytes, which is not whole 8-byte...
+$ head -c 4 /dev/zero | cat parts/add.bin/kernels/add.code.bin - > padded.bin
+$ bifconv replace fixtures/cypress.bin -o patched.bin --kernel scale --code padded.bin \
+--allow-finding bad-code
+...
 $ bifconv diff fixtures/cypress.bin patched.bin
-bifconv: patched.bin: No such file or directory
+kernel scale
+  code_sha256: ...
 """,
-        upgrade_step="Give bare code for the file's chip, in whole words",
+        upgrade_step="Pad code to whole words",
     ),
     Change(
         "docs/descriptions.md",
@@ -96,7 +101,7 @@ bifconv.errors.LossError: fixtures/add.bin: would lose everything that could be 
 (--allow-loss accepts this)
 >>> bifconv.remove_part(binary, "header", owner="add", allow_loss=True).kernels
 """,
-        upgrade_step="`remove_part` of a kernel's header",
+        upgrade_step="`remove_part` of a part that a kernel needs",
     ),
 ]
 
