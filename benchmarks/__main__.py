@@ -66,38 +66,35 @@ def batches():
     tree = typical_tree()
     files = f"find {tree} -type f"
 
-    def ours(name, jobs=JOBS):
-        return f"{BIFCONV} {name} {tree} {BATCHES[name]} -j{jobs}"
+    def ours(name, inputs=tree):
+        return f"{BIFCONV} {name} {inputs} {BATCHES[name]} -j{JOBS}"
 
     def copy(jobs):
         return f"ls -d {tree}/* | xargs -P{jobs} -n{100 // jobs} cp -r -t {OUT}"
 
     rename = "--redefine-sym __OpenCL_compile_options=__OpenCL_compiler_options"
-    objcopy = shell(
-        f"{files} -printf '%p {OUT}/%f\\n' | xargs -P{JOBS} -n2 llvm-objcopy-14 {rename}", OUT, 1
-    ).seconds
+    rewriting = f"{files} -printf '%p {OUT}/%f\\n' | xargs -P{JOBS} -n2 llvm-objcopy-14 {rename}"
     script = f"import bifconv; all(bifconv.convert_files('{tree}', '{OUT}', '3.1'))"
-    lines = [
-        *(ours("convert"), ours("convert", 1), f'{sys.executable} -c "{script}"'),
-        *(copy(1), copy(JOBS)),
-    ]
-    convert, alone, library, one_copy, copies = in_turns(lines, OUT)
+    lines = [ours("convert"), f'{sys.executable} -c "{script}"', copy(JOBS)]
+    convert, library, copies = in_turns(lines, OUT, 3)
+    objcopy = shell(rewriting, OUT, 1).seconds
     at_once = f"{JOBS} `cp -r` at once"
     yield versus("`convert`", convert, "`llvm-objcopy` on each file", objcopy)
-    yield versus("`convert`", convert, "one `cp -r`", one_copy)
     yield versus("`convert`", convert, at_once, copies)
-    yield versus("`convert -j1`", alone, "one `cp -r`", one_copy)
     yield versus("`convert_files`", library, at_once, copies)
-    convert, copies = in_turns([ours("convert"), copy(JOBS)], OUT, cold=tree)
+    lines = [ours("convert"), copy(1), copy(JOBS)]
+    convert, one_copy, copies = in_turns(lines, OUT, 3, cold=tree)
+    yield versus("`convert`, inputs on disk", convert, "one `cp -r`", one_copy)
     yield versus("`convert`, inputs on disk", convert, at_once, copies)
 
     lines = [f"{files} | xargs -P{JOBS} -n500 sha256sum", *map(ours, ("info", "scan"))]
-    hashing, info, first = in_turns(lines, OUT, 3)
+    hashing, info, first = in_turns(lines, OUT, 1)
     yield versus("`info --json`", info, "`sha256sum`", hashing)
     yield versus("first `scan`", first, "`sha256sum`", hashing)
     yield versus("second `scan`", shell(ours("scan")).seconds, "the first", first)
-    check, disasm = in_turns([ours("check"), ours("disasm")], OUT, 1)
-    yield versus("`check --json`", check, "`disasm`", disasm)
+    some = f"{tree}/000[0-4]"
+    check, disasm = in_turns([ours("check", some), ours("disasm", some)], OUT, 1)
+    yield versus("`check --json`, 500 files", check, "`disasm`", disasm)
 
 
 def rivals():
@@ -211,7 +208,7 @@ def commands():
 
 
 def growth():
-    folders = {n: trees.tree(WORK / f"small-{n}", n, trees.small, SEED) for n in (10_000, 100_000)}
+    folders = {n: trees.tree(WORK / f"small-{n}", n, trees.small, SEED) for n in (2_000, 20_000)}
     for name, rest in BATCHES.items():
         cells = []
         for count, folder in folders.items():
@@ -232,7 +229,7 @@ TABLES = {
     ),
     "growth": (
         "Time for each file and memory for each process, in trees of 6 kB files",
-        ("Command", "10,000 files", "Memory", "100,000 files", "Memory"),
+        ("Command", "2,000 files", "Memory", "20,000 files", "Memory"),
         growth,
     ),
 }
