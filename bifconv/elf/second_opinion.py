@@ -83,13 +83,13 @@ def _for_checking(data: bytes, elf: Elf) -> bytes:
     It gets no program headers, or it would follow notes and dynamic entries that nothing has
     checked. And it copies all that it is given, so of a large file it gets only the tables.
     """
-    header = read_header(data)
-    plain_header = header._replace(e_machine=0, e_phoff=0, e_phnum=0)
-    if len(data) >= LARGE:
+    is_large = len(data) >= LARGE
+    if not (is_large or elf.segments or _is_taken_for_big_endian(elf.header)):
+        return data
+    plain_header = read_header(data)._replace(e_machine=0, e_phoff=0, e_phnum=0)
+    if is_large:
         return _tables_alone(data, plain_header, elf.tables())
-    if header.e_phnum or _is_taken_for_big_endian(header):
-        return _with_header(data, plain_header)
-    return data
+    return _with_header(data, plain_header)
 
 
 def _tables_alone(data: bytes, header: ElfHeader, wanted: set[int]) -> bytes:

@@ -14,7 +14,7 @@ from bifconv.formats.bif import families, machines
 from bifconv.formats.bif.families.form import Form
 from bifconv.formats.bif.layouts import LAYOUTS, Row, is_3x, part_name
 from bifconv.formats.bif.parts import Parts
-from bifconv.formats.bif.symbols import Key, SymbolName, classify
+from bifconv.formats.bif.symbols import Key, SymbolName, classify_names
 from bifconv.model import Binary, Kernel
 from bifconv.model.chips import Chip
 from bifconv.structs.elf import ET_NONE
@@ -193,5 +193,5 @@ def _form_of(elf: Elf) -> Form:
         version = "2.0"
     else:
         version = "2.1"
-    symbols = classify([symbol.name for symbol in elf.symbols], family, version=version)
+    symbols = classify_names(tuple([symbol.name for symbol in elf.symbols]), family, version)
     return families.choose(Parts(elf, symbols, version, family), family)

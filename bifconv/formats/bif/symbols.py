@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
@@ -90,6 +90,11 @@ class Classification:
         """The places in `names` of the symbols that hold each part."""
         return MappingProxyType(self._indexes)
 
+    @cached_property
+    def kernel_names(self) -> tuple[str, ...]:
+        owners = [name.owner for name in self.demangled if name and name.scope == "kernel"]
+        return tuple(dict.fromkeys(owners))
+
     def by_owner(self, scope: str) -> dict[str, dict[str, int]]:
         """For each owner of one kind, the place in `names` of each of its parts."""
         owners: dict[str, dict[str, int]] = {}
@@ -145,6 +150,11 @@ def classify(
     """
     names = _names(symbols)
     family = _parse_family(family or _likely_family(names))
+    return classify_names(names, family, parse_version(version) if version else None)
+
+
+def classify_names(names: tuple[str, ...], family: str, version: str | None) -> Classification:
+    """`classify`, for arguments that need no parsing."""
     demangled = tuple(map(CLASSIFIERS[family], names))
     indexes: dict[Key, tuple[int, ...]] = {}
     repeated: dict[Key, list[int]] = {}
@@ -157,7 +167,7 @@ def classify(
         else:
             indexes[key] = (index,)
     if repeated:
-        layout = LAYOUTS[parse_version(version), family] if version else {}
+        layout = LAYOUTS[version, family] if version else {}
         for (part, owner), several in repeated.items():
             indexes[part, owner] = _own_names_first(several, names, layout.get(part))
     return Classification(names, demangled, indexes)

@@ -116,7 +116,7 @@ class Form(ABC):
 
     def kernel_names(self) -> list[str]:
         """The names of `kernels`, without copying their payloads."""
-        return list(self.parts.symbols.by_owner("kernel"))
+        return list(self.parts.symbols.kernel_names)
 
     def _payloads(self, name: str, symbols: dict[str, int]) -> dict[str, bytes | None]:
         """A kernel's payloads by part. None stands for one whose bytes are not all there."""
