@@ -198,11 +198,11 @@ def commands():
             "report": f"{path.with_suffix('.sqlite')} -o {OUT}/k",
         }
 
-    columns = [lines(single(name)) for name in ("small", "30 MB", "10,000 kernels")]
+    columns = [lines(single(name)) for name in ("small", "30 MB", "1,000 kernels")]
     for name in columns[0]:
         yield (
             f"`{name}`",
-            *(duration(shell(f"{BIFCONV} {name} {c[name]}", OUT).seconds) for c in columns),
+            *(duration(shell(f"{BIFCONV} {name} {c[name]}", OUT, 1).seconds) for c in columns),
         )
     yield "`fixtures`", duration(shell(f"{BIFCONV} fixtures -o {OUT}", OUT).seconds), "", ""
 
@@ -224,7 +224,7 @@ TABLES = {
     "library": ("Each function, by the size of one file", ("Function", *SINGLES), library),
     "commands": (
         "Each command on one file",
-        ("Command", "small", "30 MB", "10,000 kernels"),
+        ("Command", "small", "30 MB", "1,000 kernels"),
         commands,
     ),
     "growth": (
