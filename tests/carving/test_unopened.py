@@ -62,6 +62,7 @@ def test_what_real_tools_make(run, tmp_path, program, words, what):
         (b"ISc(\x0c\x60\0\1" + NOISE, "InstallShield cabinet", 0),
         (SECTORS + b"LUKS\xba\xbe\0\2" + NOISE, "LUKS volume", 1024),
         (b"SZDD\x88\xf0\x27\x33A" + NOISE, "file compressed for MS-DOS", 0),
+        (bytes.fromhex("37e45396c9dbd607") + NOISE, "zisofs file", 0),
         (NOISE + b"koly\0\0\0\4\0\0\2\0" + bytes(500), "DMG image", 0),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -193,6 +193,7 @@ _ARCHIVES = (
     _unopened("lzip stream", b"LZIP\1", _unpack("lzip")),
     _unopened("lzop stream", b"\x89LZO\0\r\n\x1a\n", _unpack("lzop")),
     _unopened("compress stream", b"\x1f\x9d\x90", _unpack("gzip -d")),
+    _unopened("zisofs file", b"\x37\xe4\x53\x96\xc9\xdb\xd6\x07", _unpack("mkzftree -u")),
     _unopened("file compressed for MS-DOS", b"SZDD\x88\xf0\x27\x33", _unpack("msexpand")),
     _unopened("file compressed for MS-DOS", b"KWAJ\x88\xf0\x27\xd1", _unpack("msexpand")),
     _unopened(
