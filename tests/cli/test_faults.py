@@ -36,6 +36,8 @@ def converted(tree):
 
 
 def start(*words):
+    # A shell's background job ignores Ctrl-C, and would pass that on to the command.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     line = [sys.executable, "-m", "bifconv", *map(str, words)]
     return psutil.Popen(
         line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
