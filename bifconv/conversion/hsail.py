@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from bifconv.conversion import hsail_metadata
 from bifconv.elf.body import Body
 from bifconv.elf.notes import Note
-from bifconv.elf.spans import subtract, uncovered
+from bifconv.elf.spans import uncovered
 from bifconv.errors import Context, DamagedError, RefusedError
 from bifconv.formats.bif import carried, machines
 from bifconv.formats.bif.carried_facts import (
@@ -280,9 +280,5 @@ def _require_kernels_alone(code_object: CodeObject) -> None:
         if symbol.name and not is_kernel and symbol.type != elf.STT_SECTION:
             reason = f"its code object's symbol {source_name(symbol.name)} is no kernel"
             raise _no_form("3.0", reason)
-    section = image.sections[text]
-    kernels = map(code_object.sized, code_object.kernel_symbols)
-    covered = [(symbol.value, symbol.value + symbol.size) for symbol in kernels]
-    gaps = subtract([(0, section.size)], covered)
-    if any(bytes(section.view(start, end)).strip(b"\0") for start, end in gaps):
+    if code_object.has_loose_code(text):
         raise _no_form("3.0", "its code object has code outside every kernel")

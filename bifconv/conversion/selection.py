@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 from functools import partial
 
 from bifconv.conversion import kernel_table, leftovers
-from bifconv.elf.spans import subtract
 from bifconv.errors import RefusedError
 from bifconv.formats.bif import carried
 from bifconv.formats.bif.editor import BifEditor
@@ -148,9 +147,5 @@ def _text_has_only_kernels(code_object: CodeObject) -> bool:
     text = code_object.elf.find(packing.TEXT.name)
     if text is None or code_object.problems:
         return False
-    kernels = [code_object.sized(symbol) for symbol in code_object.kernel_symbols]
     inside = [s for s in code_object.symbols if s.section == text and s.type != STT_SECTION]
-    data = code_object.sections[text].data
-    between = subtract([(0, len(data))], [(s.value, s.value + s.size) for s in kernels])
-    has_loose_code = any(data[start:end].strip(b"\0") for start, end in between)
-    return len(inside) == len(kernels) and not has_loose_code
+    return len(inside) == len(code_object.kernel_symbols) and not code_object.has_loose_code(text)

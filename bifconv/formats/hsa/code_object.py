@@ -13,6 +13,7 @@ from bifconv.elf.body import Chunk
 from bifconv.elf.model import Elf, Section, Symbol
 from bifconv.elf.notes import Note, read_notes
 from bifconv.elf.reader import dynamic_symbols, read
+from bifconv.elf.spans import subtract
 from bifconv.errors import Context, DamagedError
 from bifconv.formats.hsa import data, metadata, notes, target
 from bifconv.formats.hsa.data import Definition, Initialiser, Patch
@@ -185,6 +186,14 @@ class CodeObject(Binary):
             for symbol in self.symbols
             if symbol.type == elf.STT_OBJECT and symbol.name.endswith(_DESCRIPTOR_SUFFIX)
         )
+
+    def has_loose_code(self, text: int) -> bool:
+        """Whether section `text` has anything but zeros outside the kernels."""
+        section = self.sections[text]
+        kernels = map(self.sized, self.kernel_symbols)
+        covered = [(symbol.value, symbol.value + symbol.size) for symbol in kernels]
+        gaps = subtract([(0, section.size)], covered)
+        return any(bytes(section.view(start, end)).strip(b"\0") for start, end in gaps)
 
     @cached_property
     def definitions(self) -> tuple[Definition, ...]:
