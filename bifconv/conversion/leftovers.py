@@ -24,14 +24,8 @@ def whole_program_parts(source: Bif) -> list[Key]:
 
 def unknown_content(bif: Bif) -> list[str]:
     """The sections and symbols that no BIF version defines, in words."""
-    known, tables = {row.section for row in ROWS[bif.family]}, bif.elf.tables()
-    if carried.has_note(bif):
-        known.add(carried.SECTION)
-    found = [
-        f"section {section.name}"
-        for index, section in enumerate(bif.sections)
-        if section.size and section.name not in known and index not in tables
-    ]
+    own_note = carried.SECTION if carried.has_note(bif) else None
+    found = [f"section {name}" for name in bif.form.unknown_sections() if name != own_note]
     for symbol, name in zip(bif.symbols, bif.demangled, strict=True):
         if symbol.size and not name:
             found.append(f"symbol {symbol.name or '(unnamed)'}")

@@ -2,7 +2,7 @@
 
 from bifconv.editing.home_paths import has_home_path
 from bifconv.formats.bif.file import Bif
-from bifconv.formats.bif.layouts import PARTS, ROWS
+from bifconv.formats.bif.layouts import PARTS
 from bifconv.text import counted, listed
 
 _WORDS = {"ir": "IR", "il": "IL"}
@@ -18,7 +18,8 @@ def describe(bif: Bif, has_binary_il: bool) -> str:
         kinds.add("comment")
     words = _WORDS | {"code": f"code for {bif.chip or bif.target or 'its device'}"}
     found = [words.get(kind, kind) for kind in sorted(kinds)]
-    found += [*_stray_bytes(bif), *_home_paths(bif), *_unknown_sections(bif)]
+    found += [*_stray_bytes(bif), *_home_paths(bif)]
+    found += [f"section {name}" for name in bif.form.unknown_sections()]
     return listed(found) or "nothing"
 
 
@@ -28,15 +29,6 @@ def _home_paths(bif: Bif) -> list[str]:
         f"a path into a home folder in {section.name}"
         for section in bif.sections
         if any(map(has_home_path, section.chunks))
-    ]
-
-
-def _unknown_sections(bif: Bif) -> list[str]:
-    known, tables = {row.section for row in ROWS[bif.family]}, bif.elf.tables()
-    return [
-        f"section {section.name}"
-        for index, section in enumerate(bif.sections)
-        if section.size and section.name not in known and index not in tables
     ]
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from bifconv.errors import RefusedError
 from bifconv.formats.bif import machines
+from bifconv.formats.bif.layouts import ROWS
 from bifconv.formats.bif.parts import Parts
 from bifconv.model import Details, Kernel
 from bifconv.model.chips import Chip
@@ -95,6 +96,16 @@ class Form(ABC):
     def has_constants(self) -> bool:
         owners = self.parts.owners("constants")
         return any(self.parts.has("constants", owner) for owner in owners)
+
+    def unknown_sections(self) -> list[str]:
+        """The names of the sections with bytes that no BIF version defines."""
+        elf = self.parts.elf
+        known, tables = {row.section for row in ROWS[self.family]}, elf.tables()
+        return [
+            section.name
+            for index, section in enumerate(elf.sections)
+            if section.size and section.name not in known and index not in tables
+        ]
 
     # Kernels
 
