@@ -16,10 +16,10 @@ from bifconv.formats.loading import Source, is_source, load_bif
 from bifconv.payloads import binary_metadata
 from bifconv.payloads.binary_metadata import BinaryMetadata
 from bifconv.rules.consumers.drivers import DRIVERS, Driver
+from bifconv.rules.consumers.opencl import OPENCL_2
 from bifconv.rules.revision import Result, Revision
 from bifconv.text import counted, decode, listed
 
-_OPENCL_2 = re.compile(rb"-cl-std=CL2\.\d")
 _ANY_LANGUAGE = re.compile(rb"-cl-std=\S+ ?")
 _ADDRESSES_64 = b";memory:64bitABI"
 _PARTS_OF_KERNELS = ("function_metadata", "constants", "code_object")
@@ -141,10 +141,10 @@ def _labelled(share: _Share, changes: list[str]) -> list[str]:
 def _choose_opencl_2(editor: BifEditor, donors: list[_Share]) -> None:
     """Older drivers choose their HSAIL loader by this option, so one donor's need is enough."""
     ours = editor.part("compile_options") or b""
-    if editor.source.family != "hsail" or _OPENCL_2.search(ours):
+    if editor.source.family != "hsail" or OPENCL_2.search(ours):
         return
     for donor in donors:
-        if option := _OPENCL_2.search(donor.bif.part("compile_options") or b""):
+        if option := OPENCL_2.search(donor.bif.part("compile_options") or b""):
             others = _ANY_LANGUAGE.sub(b"", ours).strip()
             editor.set_part("compile_options", "", (option[0] + b" " + others).strip())
             editor.changes.append(f"the options now have {decode(option[0])}, as {donor.label} has")

@@ -15,12 +15,12 @@ HSAIL_OPTION = "-cl-std=CL2.0"
 IR_SECTIONS = (".llvmir", ".spir", ".spirv")
 
 _FILE_TYPES = (elf.ET_NONE, elf.ET_REL, elf.ET_EXEC, elf.ET_DYN)
-_OPENCL_2 = re.compile(rb"-cl-std=CL2\.\d")
+OPENCL_2 = re.compile(rb"-cl-std=CL2\.\d")
 
 
 def asks_for_hsail(options: bytes) -> bool:
     """Whether these compile options choose the HSAIL loader, on a chip that has one."""
-    return _OPENCL_2.search(options) is not None
+    return OPENCL_2.search(options) is not None
 
 
 def objection(bif: Bif, setting: Setting) -> str | None:
