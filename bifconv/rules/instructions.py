@@ -69,15 +69,11 @@ def _offset_of_gfx8_load(kernel: Kernel) -> int | None:
 
 def _declared(binary: Binary, kernel: Kernel) -> tuple[int | None, int | None]:
     """Outside a BIF only COMPUTE_PGM_RSRC1 counts, and assemblers may leave the other copy zero."""
-    records = kernel.records
     if isinstance(binary, Bif):
         reserved = binary.form.reserved_sgprs(kernel)
         return kernel.vgprs, kernel.sgprs and max(0, kernel.sgprs - reserved)
-    if "kernel_code" in records:
-        rsrc1 = records["kernel_code"].header.rsrc1
-    elif "descriptor" in records:
-        rsrc1 = records["descriptor"].rsrc1
-    else:
+    rsrc1 = kernel.rsrc1
+    if rsrc1 is None:
         return kernel.vgprs, kernel.sgprs
     # From gfx8 on the hardware hands out SGPRs sixteen at a time.
     sgprs = kernel_code_edits.allocated_sgprs(rsrc1)
